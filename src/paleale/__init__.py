@@ -1,0 +1,51 @@
+"""Atari research on a light budget."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from paleale.errors import DivergenceError, Interrupted, PalealeError, UsageError
+from paleale.version import __version__
+
+if TYPE_CHECKING:
+    from paleale.api import train
+    from paleale.atari.games import games
+    from paleale.experiments.evaluation import evaluate, load
+    from paleale.features.encoder import Encoder
+    from paleale.learning.agent import Agent
+    from paleale.visuals.film import watch
+
+# Numba takes longer to import than `paleale --help` may, so these load on first use.
+_HOMES = {
+    "Agent": "learning.agent",
+    "Encoder": "features.encoder",
+    "evaluate": "experiments.evaluation",
+    "games": "atari.games",
+    "load": "experiments.evaluation",
+    "train": "api",
+    "watch": "visuals.film",
+}
+
+__all__ = [
+    "Agent",
+    "DivergenceError",
+    "Encoder",
+    "Interrupted",
+    "PalealeError",
+    "UsageError",
+    "__version__",
+    "evaluate",
+    "games",
+    "load",
+    "train",
+    "watch",
+]
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module 'paleale' has no attribute {name!r}")
+    return getattr(import_module(f"paleale.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return __all__

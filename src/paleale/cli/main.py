@@ -1,0 +1,58 @@
+"""The `paleale` command: its subcommands, and how each kind of failure ends."""
+
+import logging
+import os
+import sys
+from collections.abc import Sequence
+
+from cyclopts import App, CycloptsError, Parameter
+
+from paleale.cli.evaluate import evaluate
+from paleale.cli.games import games
+from paleale.cli.output import StderrHandler
+from paleale.cli.train import train
+from paleale.cli.watch import watch
+from paleale.errors import Interrupted, PalealeError, UsageError
+from paleale.version import __version__
+
+app = App(
+    name="paleale",
+    help="Atari research on a light budget.",
+    help_format="plaintext",
+    version=__version__,
+    default_parameter=Parameter(negative=(), show_default=False),
+    result_action="return_value",
+)
+for order, command in enumerate((train, evaluate, watch, games)):
+    app.command(command, sort_key=order)
+
+
+def run(arguments: Sequence[str]) -> int:
+    """Carry out a command line and return its exit code."""
+    logger, handler = logging.getLogger("paleale"), StderrHandler()
+    logger.setLevel(logging.INFO)
+    logger.addHandler(handler)
+    try:
+        return app(arguments, exit_on_error=False, print_error=False) or 0
+    except CycloptsError as error:
+        message, code = f"{error}", UsageError.exit_code
+    except (PalealeError, Interrupted) as error:
+        message, code = str(error), error.exit_code
+    except KeyboardInterrupt:
+        message, code = "Stopped. Work that was saved is intact.", 130
+    except MemoryError:
+        message, code = "Out of memory. Work that was saved is intact.", 1
+    finally:
+        logger.removeHandler(handler)
+    print(f"paleale: {message}", file=sys.stderr)
+    return code
+
+
+def main() -> None:
+    try:
+        code = run(sys.argv[1:])
+        sys.stdout.flush()
+    except BrokenPipeError:  # As in `paleale games | head`.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        code = 0
+    sys.exit(code)

@@ -1,0 +1,111 @@
+"""Results go to standard output; progress and remarks go to standard error."""
+
+import json
+import logging
+import sys
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from datetime import timedelta
+from typing import Annotated, Any
+
+from cyclopts import Parameter
+
+from paleale.experiments.progress import OnProgress, Progress
+
+JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
+
+_LINE_SECONDS = 15
+
+
+class StderrHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        print(record.getMessage(), file=sys.stderr)  # A live bar replaces sys.stderr.
+
+
+def print_json(document: Any) -> None:
+    print(json.dumps(document, indent=2))
+
+
+def print_table(
+    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]
+) -> None:
+    """Print plain aligned columns, which suit `grep` and are never cut to a terminal's width."""
+    lines = [list(header), *([str(cell) for cell in row] for row in rows)]
+    widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    for line in lines:
+        cells = (
+            cell.ljust(width) if name in text_columns else cell.rjust(width)
+            for name, cell, width in zip(header, line, widths, strict=True)
+        )
+        print("  ".join(cells).rstrip())
+
+
+def short(number: float) -> str:
+    """1234567 as 1.23M."""
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= max(0.9995 * size, 10_000):
+            return f"{number / size:.3g}{suffix}"
+    return f"{number:,.0f}"
+
+
+class _Pace:
+    """Describes a task's progress, with the speed since this process took it up."""
+
+    def __init__(self, first: Progress) -> None:
+        self._first, self._began = first, time.monotonic()
+
+    def describe(self, now: Progress) -> str:
+        parts = [f"{short(now.done)}/{short(now.total)} {now.unit}"]
+        seconds, gained = time.monotonic() - self._began, now.done - self._first.done
+        if gained > 0 and now.frames is not None:
+            parts.append(f"{short((now.frames - (self._first.frames or 0)) / seconds)} frames/s")
+        elif gained / max(seconds, 1e-9) >= 10:
+            parts.append(f"{short(gained / seconds)}/s")
+        parts.append(now.note)
+        if gained > 0 and now.done < now.total:
+            parts.append(
+                f"{timedelta(seconds=round(seconds * (now.total - now.done) / gained))} left"
+            )
+        return ", ".join(filter(None, parts))
+
+
+@contextmanager
+def showing_progress() -> Iterator[OnProgress]:
+    """A listener that draws bars on a terminal, and elsewhere prints a line now and then."""
+    from rich import progress as bars
+    from rich.console import Console
+    from rich.table import Column
+
+    console = Console(stderr=True)
+    columns = (
+        bars.TextColumn("{task.description}"),
+        bars.BarColumn(None, table_column=Column(ratio=1)),
+        bars.TextColumn("{task.fields[status]}"),
+    )
+    display = bars.Progress(
+        *columns, console=console, expand=True, refresh_per_second=4, redirect_stdout=False
+    )
+    paces: dict[str, _Pace] = {}
+    rows: dict[str, bars.TaskID] = {}
+    printed_at = -float("inf")
+
+    def show(progress: Progress) -> None:
+        nonlocal printed_at
+        status = paces.setdefault(progress.task, _Pace(progress)).describe(progress)
+        if console.is_interactive:
+            if progress.task not in rows:
+                display.start()
+                rows[progress.task] = display.add_task(progress.task, status=status)
+            display.update(
+                rows[progress.task], completed=progress.done, total=progress.total, status=status
+            )
+        elif progress.done >= progress.total or time.monotonic() - printed_at >= _LINE_SECONDS:
+            print(f"{progress.task}: {status}", file=sys.stderr, flush=True)
+            printed_at = time.monotonic()
+
+    try:
+        yield show
+    finally:
+        if rows:
+            display.stop()

@@ -1,0 +1,100 @@
+"""`paleale train`"""
+
+from dataclasses import asdict, field, fields, make_dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Group, Parameter
+
+import paleale
+from paleale.cli.output import JsonFlag, print_json, short, showing_progress
+from paleale.experiments.settings import Settings
+
+if TYPE_CHECKING:
+    from paleale.experiments.trial import Run
+
+_GROUPS = {
+    name: Group.create_ordered(name) for name in ("Trial", "Protocol", "Learner", "Features")
+}
+
+
+def _flag(setting: Any) -> tuple[str, Any, Any]:
+    """Values stay text here, so that flags, TOML and Python are all checked by one reader."""
+    name = setting.name.rstrip("_").replace("_", "-")
+    switch = setting.type is bool
+    parameter = Parameter(
+        name=f"--{name}",
+        negative=f"--no-{name}" if switch else (),
+        help=setting.metadata["help"],
+        group=_GROUPS[setting.metadata["group"]],
+    )
+    return setting.name, Annotated[(bool if switch else str) | None, parameter], field(default=None)
+
+
+_Flags: Any = make_dataclass(
+    "Flags",
+    [_flag(setting) for setting in fields(Settings) if setting.name != "game"],
+    kw_only=True,
+)
+_Flags.__module__ = __name__  # cyclopts takes a class from module `types` for a built-in.
+_CURVE_WIDTH, _CURVE_HEIGHT = 60, 8
+
+
+def train(
+    game: str | None = None,
+    /,
+    *,
+    out: Path | None = None,
+    config: Path | None = None,
+    checkpoint_seconds: str | None = None,
+    as_json: JsonFlag = False,
+    flags: Annotated[_Flags | None, Parameter(name="*")] = None,
+) -> None:
+    """Train an agent, then evaluate its frozen weights.
+
+    The same command again resumes the run, and a larger --frames extends it.
+
+    Args:
+        game: Such as pong, "Ms. Pac-Man" or ALE/MsPacman-v5.
+        out: The run folder. Default runs/GAME-FEATURES-PROTOCOL-SEED.
+        config: A TOML file with any of the settings below. Flags override it.
+        checkpoint_seconds: How often to save. Default 180.
+    """
+    with showing_progress() as on_progress:
+        run = paleale.train(
+            game,
+            out=out,
+            config=config,
+            checkpoint_seconds=checkpoint_seconds,
+            on_progress=on_progress,
+            **(asdict(flags) if flags else {}),
+        )
+    if as_json:
+        print_json(run.to_dict())
+        return
+    _print_curve(run)
+    print(f"Trained for {run.frames:,} frames in {run.episodes:,} episodes.")
+    print(f"Mean of the last {min(100, run.episodes)} training episodes: {run.train_mean:,.1f}")
+    if run.settings.protocol == "machado2018":
+        for budget, score in run.milestones.items():
+            print(f"  at {short(budget)} frames: {score:,.1f}")
+    if run.eval_mean is not None:
+        print(f"Frozen weights: {run.evaluation}")
+    print(f"Learning curve: {run.path / 'curve.png'}")
+
+
+def _print_curve(run: "Run") -> None:
+    import numpy as np
+
+    from paleale.visuals.curve import smoothed
+
+    frames = [episode.total_frames for episode in run.training]
+    curve = np.interp(np.linspace(frames[0], frames[-1], _CURVE_WIDTH), frames, smoothed(run)[0])
+    if curve.min() == curve.max():
+        return
+    levels = np.rint((curve - curve.min()) / np.ptp(curve) * (_CURVE_HEIGHT - 1))
+    for level, score in reversed(
+        list(enumerate(np.linspace(curve.min(), curve.max(), _CURVE_HEIGHT)))
+    ):
+        print(f"{score:10,.1f} |{''.join(np.where(levels == level, '*', ' ')).rstrip()}")
+    print(f"{'':10} +{f' {short(run.frames)} frames':->{_CURVE_WIDTH}}")

@@ -1,0 +1,1 @@
+"""Settings, trials, run folders and jobs over many games."""

@@ -1,0 +1,1 @@
+"""Screens to primitives, and primitives to pairs."""

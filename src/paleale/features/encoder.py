@@ -1,0 +1,203 @@
+"""Screens in, feature ids out."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from paleale.atari.engine import Bytes
+from paleale.atari.games import WIDTH, Game, find_game
+from paleale.errors import UsageError
+from paleale.features.active import Ids, Words, list_changes, list_held, replace_held
+from paleale.features.background import game_background
+from paleale.features.blobs import BLOBS, find_blobs
+from paleale.features.layout import MAX_COLOURS, Feature, Layout
+from paleale.features.pairs import PAIRS, build_features, prepare_pairs
+from paleale.features.planes import PLANES, prepare_planes, update_planes
+from paleale.features.tiles import GRID, find_tiles, prepare_grid
+from paleale.kernels.bits import natural, next_bit
+from paleale.kernels.compiler import Record, kernel
+from paleale.kernels.memory import record, zeros
+
+_WORKSPACE = np.dtype(
+    [
+        ("planes", PLANES),
+        ("grid", GRID),
+        ("blobs", BLOBS),
+        ("pairs", PAIRS),
+        ("uses_blobs", np.int64),
+        ("held_side", np.int64),
+        ("held_count", np.int64),
+    ],
+    align=True,
+)
+
+
+class Changes(NamedTuple):
+    """How the active features differ from the last screen's. The next screen overwrites `ids`."""
+
+    ids: Ids  # First those that turned on, then those that turned off, then leftovers.
+    on: int
+    off: int
+
+
+class Encoder:
+    """Turns a game's screens into the ids of their active features.
+
+    Args:
+        features: `basic`, `b-pros`, `b-prost` or `blob-prost`.
+        game: Its name. It fixes the screen's height and the background.
+        background: A palette screen whose pixels are left out. By default the tile sets estimate
+            it from random play, and `blob-prost` leaves out nothing.
+        tile_width: In pixels; by default 10, and 4 for blobs.
+        tile_height: In pixels; by default 15, and 7 for blobs.
+        reach: How far apart, in x and in y, two pixels of one blob may be.
+        colours: How many colours to tell apart: a power of two up to 128.
+        averaging: Whether the screens are colour-averaged, for the estimate of the background.
+    """
+
+    def __init__(
+        self,
+        features: str,
+        game: str,
+        *,
+        background: ArrayLike | None = None,
+        tile_width: int | None = None,
+        tile_height: int | None = None,
+        reach: int = 6,
+        colours: int = 128,
+        averaging: bool = True,
+    ) -> None:
+        self.game: Game = find_game(game)
+        self.layout = layout = Layout.checked(
+            features, self.game.height, tile_width, tile_height, reach, colours
+        )
+        self._shape = layout.height, WIDTH
+        if background is None and not layout.kinds.blobs:
+            background = game_background(self.game, bool(averaging))
+        self.background = (
+            None if background is None else self._checked(background, "background").copy()
+        )
+
+        self._work = work = record(_WORKSPACE)
+        prepare_planes(work["planes"], layout, self.background)
+        prepare_grid(work["grid"], layout)
+        prepare_pairs(work["pairs"], layout)
+        work["blobs"]["reach"], work["uses_blobs"] = layout.reach, layout.kinds.blobs
+        words = layout.size // 64 + 3
+        self._positions = np.zeros((layout.colours, layout.last_position // 64 + 1), np.int64)
+        self._bitmap = zeros(2 * words, np.int64)
+        self._lists = zeros(2 * words, np.int32).reshape(2, words)
+        self._changed_words = zeros(4 * words, np.int64)
+        self._changed_ids = np.empty(0, np.int32)
+        self._active = 0
+
+    @property
+    def size(self) -> int:
+        """The number of features. A learner's bias is not among them."""
+        return self.layout.size
+
+    def reset(self) -> None:
+        """Forget the previous screen, as at the start of an episode."""
+        work = self._work
+        held = self._lists[work["held_side"], : work["held_count"]]
+        self._bitmap.reshape(-1, 2)[held] = 0
+        work["held_count"] = work["pairs"]["earlier_count"] = self._active = 0
+
+    def encode(self, screen: ArrayLike, previous: ArrayLike | None = None) -> Ids:
+        """The distinct ids that are active on a palette screen, in no particular order.
+
+        Pairs in time are with the screen encoded last, or with `previous` if it is given, as
+        a planner needs when it jumps between branches.
+        """
+        screen = self._checked(screen, "screen")
+        if previous is not None:
+            self._advance(self._checked(previous, "previous screen"), True)
+        self._advance(screen, True)
+        ids = np.empty(self._active, np.int32)
+        held = self._lists[self._work["held_side"]]
+        list_held(self._bitmap, held, self._work["held_count"], self._changed_words, ids)
+        return ids
+
+    def changes(self, screen: ArrayLike, remember: bool = True) -> Changes:
+        """Like `encode`, but only the ids that turned on or off, which are far fewer.
+
+        Unless `remember`, the screen does not become the previous one for pairs in time.
+        """
+        words_on, words, on, off = self._advance(self._checked(screen, "screen"), remember)
+        if on + off > len(self._changed_ids):
+            self._changed_ids = np.empty(2 * (on + off), np.int32)
+        list_changes(self._changed_words, words_on, words, self._changed_ids)
+        return Changes(self._changed_ids, on, off)
+
+    def describe(self, feature: int) -> Feature:
+        """The kind, colours and tile or offset of an id."""
+        return self.layout.describe(feature)
+
+    def __getstate__(self) -> dict[str, object]:
+        # A record that is unpickled alone would be read-only and unaligned.
+        return vars(self) | {"_work": np.array([self._work])}
+
+    def __setstate__(self, state: dict[str, object]) -> None:
+        vars(self).update(state)
+        self._work = self._work[0]
+
+    def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int, int, int]:
+        counts = _advance(
+            self._work,
+            screen,
+            remember,
+            self._positions,
+            self._bitmap,
+            self._lists,
+            self._changed_words,
+        )
+        self._active += counts[2] - counts[3]
+        return counts
+
+    def _checked(self, screen: ArrayLike, role: str) -> Bytes:
+        pixels = np.asarray(screen)
+        if pixels.shape != self._shape or pixels.dtype != np.uint8:
+            looks_rgb = pixels.ndim == 3 and bool({pixels.shape[0], pixels.shape[2]} & {3, 4})
+            found = "an RGB image" if looks_rgb else f"an array of {pixels.dtype}"
+            raise UsageError(
+                f"The {role} is {found} with shape {pixels.shape}. {self.game.name} needs palette "
+                f"indices: uint8 with shape {self._shape}, as from ale-py's getScreen() or "
+                "obs_type='palette'."
+            )
+        return pixels if pixels.flags.carray else pixels.copy()
+
+
+@kernel
+def _advance(
+    work: Record,
+    screen: Bytes,
+    remember: bool,
+    positions: Words,
+    bitmap: Words,
+    lists: Ids,
+    changed_words: Words,
+) -> tuple[int, int, int, int]:
+    planes, pairs = work.planes, work.pairs
+    update_planes(planes, screen)
+    colour = next_bit(planes.changed, 0, MAX_COLOURS)
+    while colour < MAX_COLOURS:
+        colour = natural(colour)
+        for word in range(positions.shape[1]):
+            positions[colour, word] = 0
+        if work.uses_blobs:
+            find_blobs(planes, colour, work.blobs, work.grid, positions[colour])
+        else:
+            find_tiles(planes, colour, work.grid, positions[colour])
+        present = next_bit(planes.rows[colour], 0, planes.height) < planes.height
+        pairs.present[colour >> 6] &= ~(1 << (colour & 63))
+        pairs.present[colour >> 6] |= present << (colour & 63)
+        colour = next_bit(planes.changed, colour + 1, MAX_COLOURS)
+    planes.changed[0] = planes.changed[1] = 0
+
+    held, built = lists[work.held_side], lists[work.held_side ^ 1]
+    built_count = build_features(pairs, positions, remember, bitmap, built)
+    counts = replace_held(bitmap, built, built_count, held, work.held_count, changed_words)
+    work.held_side ^= 1
+    work.held_count = built_count
+    return counts

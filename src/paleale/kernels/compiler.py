@@ -1,0 +1,97 @@
+"""The decorators that compile every kernel, and the cache that keeps the results.
+
+Kernels run without reference counting, so they allocate nothing, and without `fastmath`, so
+their results do not depend on the CPU.
+"""
+
+import hashlib
+import logging
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import cache
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numba
+from filelock import FileLock
+from numba.core.caching import FunctionCache
+
+from paleale.files import cache_folder
+
+Function = TypeVar("Function", bound=Callable[..., Any])
+Record = Any  # A NumPy record, which compiled code passes by reference.
+
+_SOURCE_ROOT = Path(__file__).parents[2]
+_IMPORT = re.compile(r"^from (paleale[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
+
+
+def kernel(function: Function) -> Function:
+    """Compile a function that Python calls. It releases the GIL and is cached on disk."""
+    dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
+    # Numba's own `cache=True` watches only the file that holds the function, and would run stale
+    # code after an edit to a callee. Here the folder's name depends on every imported source.
+    folder = cache_folder() / "kernels" / source_digest(function.__module__)
+    users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    try:
+        with suppress(RuntimeError):  # Nowhere is writable.
+            dispatcher._cache = _KernelCache(function)
+        if not Path(dispatcher._cache.cache_path or "").is_relative_to(folder):
+            dispatcher._cache = numba.core.caching.NullCache()
+    finally:
+        numba.config.CACHE_DIR = users_folder
+    return dispatcher
+
+
+def inline(function: Function) -> Function:
+    """Compile a function that only kernels call, into each of its callers."""
+    return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+def subroutine(function: Function) -> Function:
+    """Compile a function that only kernels call, leaving it to LLVM whether to inline it."""
+    return numba.njit(forceinline=False, no_cpython_wrapper=True, **_OPTIONS)(function)
+
+
+@cache
+def source_digest(module: str) -> str:
+    """A hash of a module's source, of all the package's modules that it imports, and of Numba."""
+    sources: dict[str, str] = {}
+    waiting = [module]
+    while waiting:
+        name = waiting.pop()
+        if name not in sources:
+            sources[name], imported = _source_and_imports(name)
+            waiting += imported
+    options = numba.__version__, numba.config.BOUNDSCHECK, numba.config.OPT
+    return hashlib.sha256(repr((sorted(sources.items()), options)).encode()).hexdigest()[:16]
+
+
+@cache
+def _source_and_imports(module: str) -> tuple[str, list[str]]:
+    path = _SOURCE_ROOT.joinpath(*module.split(".")).with_suffix(".py")
+    source = path.read_text(encoding="utf-8") if path.is_file() else ""
+    imported = []
+    for parent, names in _IMPORT.findall(source):
+        imported += [parent, *(f"{parent}.{name}" for name in re.findall(r"\b[a-z]\w*", names))]
+    return hashlib.sha256(source.encode()).hexdigest(), imported
+
+
+class _KernelCache(FunctionCache):
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        compiled = super().load_overload(signature, context)
+        if compiled is None:
+            _announce_compiling()
+        return compiled
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        # Numba writes index and code separately, so two unlocked writers could swap their code.
+        # A full disk costs the next start a compile, and need not stop this one.
+        with suppress(OSError), FileLock(Path(self.cache_path) / "writing.lock"):
+            super().save_overload(signature, compiled)
+
+
+@cache
+def _announce_compiling() -> None:
+    logging.getLogger("paleale").warning("Compiling paleale's kernels. Later starts skip this.")

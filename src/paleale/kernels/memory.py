@@ -1,0 +1,45 @@
+"""Arrays that grow to gigabytes without ever being in memory twice."""
+
+import mmap
+from contextlib import suppress
+from typing import Any
+
+import numpy as np
+from numpy.typing import DTypeLike, NDArray
+
+_MOVE_BYTES = 1 << 23
+_PRIVATE = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+
+
+def zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:
+    """A page-aligned array that takes up memory only where it has been written."""
+    try:
+        pages = mmap.mmap(-1, max(1, length * np.dtype(dtype).itemsize), **_PRIVATE)
+    except OSError as error:
+        raise MemoryError(f"no room for {length:,} more numbers") from error
+    # Weights are read at random, and with small pages most of that time goes on address look-ups.
+    _advise(pages, "MADV_HUGEPAGE", 0, len(pages))
+    return np.ndarray(length, dtype, pages)
+
+
+def record(dtype: np.dtype[np.void]) -> Any:
+    """One zeroed record. A kernel takes it in less time than it takes its fields as arrays."""
+    return zeros(1, dtype)[0]
+
+
+def grown(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
+    """Move the first `used` elements of an array from `zeros` to one with room for `needed`.
+
+    The old array's memory is given back piece by piece, so its contents are lost.
+    """
+    larger = zeros(max(needed, 2 * len(array)), array.dtype)
+    source, target = array[:used].view(np.uint8), larger[:used].view(np.uint8)
+    for start in range(0, len(source), _MOVE_BYTES):
+        target[start : start + _MOVE_BYTES] = source[start : start + _MOVE_BYTES]
+        _advise(array.base, "MADV_DONTNEED", start, _MOVE_BYTES)
+    return larger
+
+
+def _advise(pages: Any, advice: str, start: int, length: int) -> None:
+    with suppress(AttributeError, OSError):  # Only a hint, and not every system has it.
+        pages.madvise(getattr(mmap, advice), start, length)

@@ -1,0 +1,1 @@
+"""The learners, the index of features seen, and the frozen agent."""

@@ -1,0 +1,94 @@
+"""A trained agent whose weights are frozen."""
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from paleale.features.active import Ids
+from paleale.features.encoder import Encoder
+from paleale.kernels.bits import natural, prefetch
+from paleale.kernels.compiler import kernel
+from paleale.kernels.vectors import filled, load, load_where, store, widened
+from paleale.learning.index import BIAS, FeatureIndex
+from paleale.learning.policy import epsilon_greedy, new_generator
+from paleale.parsing import count, real
+
+Values = NDArray[np.float64]
+
+_LANES = 24
+_AHEAD = 16
+
+
+class Agent:
+    """Plays from palette screens, and never learns or grows.
+
+    Call `reset` at the start of each episode and then `act`, or `observe`, once per decision:
+    some features compare a screen with the previous decision's.
+
+    Attributes:
+        actions: The ale-py action that each of the Q-values is for.
+        epsilon: The chance that `act` picks at random.
+    """
+
+    def __init__(
+        self,
+        encoder: Encoder,
+        index: FeatureIndex,
+        weights: NDArray[np.float32],
+        actions: tuple[int, ...],
+        epsilon: float,
+    ) -> None:
+        if weights.shape != (index.slots, len(actions)) or weights.dtype != np.float32:
+            raise ValueError("its weights do not fit its features and actions")
+        self.actions, self.epsilon = actions, real("epsilon", epsilon)
+        self._encoder = encoder  # Private: the values are sums over its changes, and need them all.
+        self._index, self._weights = index, np.ascontiguousarray(weights)
+        self._values = np.zeros(_LANES)
+        self.reset(seed=0)
+
+    @property
+    def features_seen(self) -> int:
+        return self._index.features
+
+    def reset(self, seed: int | None = None) -> None:
+        """Forget the previous screen. A seed restarts the random choices too."""
+        if seed is not None:
+            self._generator = new_generator(count("seed", seed, 0, 2**64 - 1))
+        self._encoder.reset()
+        self._values[: self._weights.shape[1]] = self._weights[BIAS]
+
+    def act(self, screen: ArrayLike) -> int:
+        """Make a decision: an ε-greedy action, numbered 0 to 17 as ale-py's `act` takes it."""
+        self._look(screen, True)
+        choices = self._weights.shape[1]
+        return self.actions[
+            epsilon_greedy(self._values, choices, float(self.epsilon), self._generator)
+        ]
+
+    def q_values(self, screen: ArrayLike) -> Values:
+        """The values that `act(screen)` would choose among. Asking is not a decision."""
+        return self._look(screen, False).copy()
+
+    def observe(self, screen: ArrayLike) -> Values:
+        """The Q-values at a decision that you make yourself, in place of `act`."""
+        return self._look(screen, True).copy()
+
+    def _look(self, screen: ArrayLike, remember: bool) -> Values:
+        changes = self._encoder.changes(screen, remember)
+        self._index.find(changes)
+        _update_values(self._values, self._weights, *changes)
+        return self._values[: self._weights.shape[1]]
+
+
+@kernel
+def _update_values(
+    values: Values, weights: NDArray[np.float32], slots: Ids, on: int, off: int
+) -> None:
+    actions = weights.shape[1]
+    total, zero = load(values, 0, _LANES), filled(load(weights, 0, _LANES), 0)
+    for i in range(on + off):
+        coming = slots[natural(min(i + _AHEAD, on + off - 1))] * actions
+        prefetch(weights, coming, 0)
+        prefetch(weights, coming + actions - 1, 0)
+        row = widened(load_where(weights, slots[i] * actions, (1 << actions) - 1, zero))
+        total = total + row if i < on else total - row
+    store(values, 0, total)

@@ -1,0 +1,177 @@
+"""Linear Sarsa(λ) with replacing traces, as in Liang et al. (2016).
+
+δ = r / |first non-zero r| + γ Q(s′, a′) − Q(s, a)
+w ← w + α / (most features ever active) × δ × e
+"""
+
+from dataclasses import dataclass
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paleale.errors import DivergenceError
+from paleale.features.active import Ids
+from paleale.features.encoder import Changes
+from paleale.kernels.compiler import Record, kernel
+from paleale.kernels.memory import grown, record, zeros
+from paleale.learning.index import BIAS, FIRST_FEATURE
+from paleale.learning.learner import Arrays, ArraySource
+from paleale.learning.policy import epsilon_greedy, new_generator
+from paleale.learning.traces import (
+    LABEL,
+    SWEEP_STEPS,
+    Labels,
+    Pool,
+    Table,
+    entry_type,
+    lanes_for,
+    learn_and_mark,
+    start_episode,
+    sweep,
+    traces_type,
+    turn_off,
+    turn_on,
+)
+
+VALUE_LIMIT = 1e8
+_BEGIN, _STEP, _END = range(3)
+_DIVERGED = -1
+_NO_CHANGES = Changes(np.empty(0, np.int32), 0, 0)
+_LEARNED_SCALES = ("reward_scale", "most_active")
+
+
+@dataclass(frozen=True)
+class SarsaRates:
+    alpha: float = 0.5
+    gamma: float = 0.99
+    lambda_: float = 0.9
+    epsilon: float = 0.01
+    trace_cutoff: float = 0.01
+
+
+@cache
+def _state_type(lanes: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("traces", traces_type(lanes)),
+            *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", *_LEARNED_SCALES)],
+            ("generator", np.int64, 1),
+            ("action", np.int64),
+            ("bias", np.int32, 1),
+        ],
+        align=True,
+    )
+
+
+class Sarsa:
+    def __init__(self, actions: int, rates: SarsaRates) -> None:
+        self._actions = actions
+        self._state = state = record(_state_type(lanes_for(actions)))
+        state["alpha"], state["gamma"], state["epsilon"] = rates.alpha, rates.gamma, rates.epsilon
+        state["bias"] = BIAS
+        traces = state["traces"]
+        traces["actions"], traces["cutoff"] = actions, rates.trace_cutoff
+        traces["rate"] = rates.gamma * rates.lambda_
+
+        self._slots = FIRST_FEATURE
+        self._table = zeros(self._slots * actions, np.float32)
+        self._entry_of = zeros(self._slots, np.int32)
+        self._entries = 1
+        self._pool = zeros(1, entry_type(lanes_for(actions)))
+        self._labels, self._vacant = zeros(1, LABEL), zeros(1, np.int32)
+
+    def begin(self, changes: Changes, slots: int, seed: int) -> int:
+        self._state["generator"] = new_generator(seed)
+        return self._run(_BEGIN, 0.0, changes, slots)
+
+    def step(self, reward: float, changes: Changes, slots: int) -> int:
+        return self._run(_STEP, reward, changes, slots)
+
+    def end(self, reward: float) -> None:
+        self._run(_END, reward, _NO_CHANGES, self._slots)
+
+    def weights(self) -> NDArray[np.float32]:
+        return self._table[: self._slots * self._actions].reshape(-1, self._actions)
+
+    def save(self) -> Arrays:
+        scales = np.array([self._state[name] for name in _LEARNED_SCALES])
+        return {"weights": self.weights(), "scales": scales}
+
+    def restore(self, saved: ArraySource, slots: int) -> None:
+        self._make_room(slots, 0)
+        saved.read_into("weights", self.weights())
+        for name, value in zip(_LEARNED_SCALES, saved.read("scales"), strict=True):
+            self._state[name] = value
+
+    def _make_room(self, slots: int, entries: int) -> None:
+        if slots > len(self._entry_of):
+            self._entry_of = grown(self._entry_of, self._slots, slots)
+            used, room = self._slots * self._actions, len(self._entry_of) * self._actions
+            self._table = grown(self._table, used, room)
+        self._slots = slots
+        if entries > len(self._pool):
+            self._pool, self._labels, self._vacant = (
+                grown(array, self._entries, entries)
+                for array in (self._pool, self._labels, self._vacant)
+            )
+
+    def _run(self, phase: int, reward: float, changes: Changes, slots: int) -> int:
+        self._make_room(slots, self._entries + changes.on + 4)
+        action, self._entries = _sarsa_step(
+            self._state,
+            self._table,
+            self._entry_of,
+            self._pool,
+            self._labels,
+            self._vacant,
+            phase,
+            float(reward),
+            *changes,
+        )
+        if action == _DIVERGED:
+            raise DivergenceError(
+                f"Learning diverged: an action's value is NaN or beyond {VALUE_LIMIT:g}. "
+                "Try a smaller --alpha."
+            )
+        return action
+
+
+@kernel
+def _sarsa_step(
+    state: Record,
+    table: Table,
+    entry_of: Ids,
+    pool: Pool,
+    labels: Labels,
+    vacant: Ids,
+    phase: int,
+    reward: float,
+    slots: Ids,
+    on: int,
+    off: int,
+) -> tuple[int, int]:
+    """Move to the next state, choose an action there and learn. Return it and the pool's length."""
+    traces = state.traces
+    if phase == _BEGIN:
+        start_episode(traces)
+        turn_on(traces, table, entry_of, pool, labels, vacant, state.bias[:])
+    if state.reward_scale == 0:
+        state.reward_scale = abs(reward)
+    delta = (reward / state.reward_scale if reward else 0.0) - traces.values[state.action]
+
+    if phase != _END:
+        turn_off(traces, entry_of, pool, labels, slots[on : on + off])
+        turn_on(traces, table, entry_of, pool, labels, vacant, slots[:on])
+        state.most_active = max(state.most_active, traces.active)
+        state.action = epsilon_greedy(traces.values, traces.actions, state.epsilon, state.generator)
+        delta += state.gamma * traces.values[state.action]
+
+    # At the beginning there are no traces, so this changes no weight.
+    learn_and_mark(traces, state.alpha / state.most_active * delta, state.action)
+    for action in range(traces.actions):
+        if not abs(traces.values[action]) <= VALUE_LIMIT:
+            return _DIVERGED, traces.entries
+    if phase == _END or traces.step % SWEEP_STEPS == 0:
+        sweep(traces, table, entry_of, pool, labels, vacant, phase == _END)
+    return state.action, traces.entries

@@ -1,0 +1,275 @@
+"""Weights with replacing traces, where a step costs only the features that turn on or off.
+
+Each step decays every trace by r = γλ, sets the chosen action's traces of the active features
+to 1, and adds (step × δ) × trace to every weight. Features that last turned on at the same step
+are a *cohort*: they have been through the same steps since, so for each of them
+
+    weights now = weights then + traces then × gain + bonus
+    traces now  = traces then × decay + fresh
+
+with four vectors over the actions that the cohort shares. A step updates those, and a feature is
+brought up to date only when it next turns on or off. Features that turned off at the same step
+are a cohort too, with no bonus and nothing fresh. The sums of weights and of traces over the
+active features follow from the same changes, and the first of them is Q.
+
+A feature with traces is *live*, and its weights and traces sit side by side in a small pool. Now
+and then a sweep moves old cohorts into the present one, rebuilds the sums, and returns features
+whose traces have died to the table of all weights.
+"""
+
+from functools import cache
+
+import numpy as np
+from numpy.typing import NDArray
+
+from paleale.features.active import Ids
+from paleale.kernels.bits import natural, prefetch
+from paleale.kernels.compiler import Record, inline, subroutine
+from paleale.kernels.vectors import (
+    Vector,
+    at_least_bits,
+    filled,
+    load,
+    load_where,
+    select,
+    store,
+    store_where,
+    whole,
+    widened,
+)
+
+Table = NDArray[np.float32]  # The weights of slot s start at s × actions.
+Pool = NDArray[np.void]
+Labels = NDArray[np.void]
+
+SWEEP_STEPS = 32
+_REST_STEPS = 40  # At the paper's rates, every trace of a feature off this long is below 0.01.
+_RING = 128  # A cohort is named by its step modulo this, which is more than the oldest's age.
+_RESTING = _RING  # Added to the name of a cohort that turned off.
+_FREE = 0  # Marks a pool entry that no feature is in, and a feature that has no entry.
+_NEGLIGIBLE = 1e-18  # Smaller factors become 0: products of them would be denormal, and slow.
+_AHEAD = 12  # How many features early to start loading one's memory.
+
+
+def lanes_for(actions: int) -> int:
+    """Vectors come in three widths, so that games share compiled code."""
+    return -(-actions // 8) * 8
+
+
+@cache
+def entry_type(lanes: int) -> np.dtype[np.void]:
+    return np.dtype([("weights", np.float32, lanes), ("traces", np.float32, lanes)])
+
+
+@cache
+def traces_type(lanes: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("values", np.float64, lanes),  # Σ weights over the active features.
+            ("trace_sums", np.float64, lanes),
+            *[(name, np.float32, (_RING, lanes)) for name in ("gain", "bonus", "decay", "fresh")],
+            ("rest_gain", np.float32, _RING),
+            ("rest_decay", np.float32, _RING),
+            ("zero", np.float32, lanes),
+            ("rate", np.float64),  # γλ
+            ("cutoff", np.float64),
+            *[(name, np.int64) for name in ("actions", "active", "step", "entries", "vacancies")],
+        ],
+        align=True,
+    )
+
+
+# Beside each entry of the pool: the slot of the feature in it, and that feature's cohort.
+LABEL = np.dtype([("slot", np.int32), ("cohort", np.int32)])
+
+
+@inline
+def _active_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vector]:
+    then = whole(entry.traces)
+    at = cohort * len(state.zero)
+    added = then * load(state.gain, at, then) + load(state.bonus, at, then)
+    return whole(entry.weights) + added, then * load(state.decay, at, then) + load(
+        state.fresh, at, then
+    )
+
+
+@inline
+def _resting_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vector]:
+    then, name = whole(entry.traces), cohort & (_RING - 1)
+    return whole(entry.weights) + then * state.rest_gain[name], then * state.rest_decay[name]
+
+
+@inline
+def _keep(entry: Record, weights: Vector, traces: Vector) -> None:
+    store(entry.weights, 0, weights)
+    store(entry.traces, 0, traces)
+
+
+@inline
+def _prefetch_entry(pool: Pool, entry: int, state: Record) -> None:
+    for byte in range(0, 8 * len(state.zero), 64):
+        prefetch(pool, entry, byte)
+
+
+@inline
+def _prefetch_row(table: Table, slot: int, state: Record) -> None:
+    prefetch(table, slot * state.actions, 0)
+    prefetch(table, (slot + 1) * state.actions - 1, 0)
+
+
+@inline
+def _found_cohort(state: Record) -> None:
+    name, zero = state.step & (_RING - 1), whole(state.zero)
+    at = name * len(state.zero)
+    store(state.gain, at, zero)
+    store(state.bonus, at, zero)
+    store(state.decay, at, filled(zero, 1))
+    store(state.fresh, at, zero)
+    state.rest_gain[name], state.rest_decay[name] = 0, 1
+
+
+@inline
+def start_episode(state: Record) -> None:
+    """With no feature active or live. Nothing is left that depends on earlier episodes."""
+    state.active = state.step = state.vacancies = 0
+    state.entries = 1
+    store(state.values, 0, widened(whole(state.zero)))
+    store(state.trace_sums, 0, widened(whole(state.zero)))
+    _found_cohort(state)
+
+
+@subroutine
+def turn_on(
+    state: Record, table: Table, entry_of: Ids, pool: Pool, labels: Labels, vacant: Ids, slots: Ids
+) -> None:
+    """Activate features that were off. The pool has room for all of them beyond `entries`."""
+    count, actions, cohort = len(slots), state.actions, state.step & (_RING - 1)
+    vacancies = state.vacancies
+    while vacancies <= count:
+        vacant[natural(vacancies)] = state.entries
+        labels[natural(state.entries)].slot = _FREE
+        vacancies += 1
+        state.entries += 1
+
+    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    for i in range(count):
+        prefetch(entry_of, slots[natural(min(i + 2 * _AHEAD, count - 1))], 0)
+        coming = natural(slots[natural(min(i + _AHEAD, count - 1))])
+        _prefetch_entry(pool, entry_of[coming], state)
+        _prefetch_row(table, coming * (entry_of[coming] == _FREE), state)
+
+        # Whether a feature is live is a coin toss, so both cases take one path. The free entry
+        # holds zeros, and only a feature without an entry reads the table and takes a vacancy.
+        slot = natural(slots[i])
+        entry = natural(entry_of[slot])
+        new = np.int64(entry == _FREE)
+        weights, traces = _resting_now(state, pool[entry], labels[entry].cohort)
+        weights = load_where(table, slot * actions * new, ((1 << actions) - 1) * new, weights)
+        entry = natural(entry + vacant[natural(vacancies - 1)] * new)
+        vacancies -= new
+        entry_of[slot] = entry
+        labels[entry].slot, labels[entry].cohort = slot, cohort
+        _keep(pool[entry], weights, traces)
+        values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+    store(state.values, 0, values)
+    store(state.trace_sums, 0, trace_sums)
+    state.vacancies = vacancies
+    state.active += count
+
+
+@subroutine
+def turn_off(state: Record, entry_of: Ids, pool: Pool, labels: Labels, slots: Ids) -> None:
+    """Deactivate features that were on."""
+    count, cohort = len(slots), _RESTING + (state.step & (_RING - 1))
+    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    for i in range(count):
+        prefetch(entry_of, slots[natural(min(i + 2 * _AHEAD, count - 1))], 0)
+        _prefetch_entry(pool, entry_of[natural(slots[natural(min(i + _AHEAD, count - 1))])], state)
+
+        entry = natural(entry_of[natural(slots[i])])
+        weights, traces = _active_now(state, pool[entry], labels[entry].cohort)
+        labels[entry].cohort = cohort
+        _keep(pool[entry], weights, traces)
+        values, trace_sums = values - widened(weights), trace_sums - widened(traces)
+    store(state.values, 0, values)
+    store(state.trace_sums, 0, trace_sums)
+    state.active -= count
+
+
+@subroutine
+def learn_and_mark(state: Record, amount: float, action: int) -> None:
+    """Add `amount` × trace to every weight. Then decay the traces, and set those of `action`."""
+    chosen, trace_sums = 1 << action, whole(state.trace_sums)
+    store(state.values, 0, whole(state.values) + trace_sums * amount)
+    store(state.trace_sums, 0, select(chosen, state.active, trace_sums * state.rate))
+
+    like = whole(state.zero)
+    for step in range(state.step & -SWEEP_STEPS, state.step + 1):
+        at = (step & (_RING - 1)) * len(state.zero)
+        decay, fresh = load(state.decay, at, like), load(state.fresh, at, like)
+        store(state.gain, at, load(state.gain, at, like) + decay * amount)
+        store(state.bonus, at, load(state.bonus, at, like) + fresh * amount)
+        store(state.decay, at, select(chosen, 0, _from(_NEGLIGIBLE, decay * state.rate)))
+        store(state.fresh, at, select(chosen, 1, _from(_NEGLIGIBLE, fresh * state.rate)))
+    for at in range(0, _RING, 16):
+        rest_decay = load(state.rest_decay, at, 16)
+        store(state.rest_gain, at, load(state.rest_gain, at, 16) + rest_decay * amount)
+        store(state.rest_decay, at, _from(_NEGLIGIBLE, rest_decay * state.rate))
+    state.step += 1
+    _found_cohort(state)
+
+
+@inline
+def _from(least: float, traces: Vector) -> Vector:
+    """The lanes that are at least `least`, and 0 for the rest."""
+    return select(at_least_bits(traces, least), traces, filled(traces, 0))
+
+
+@subroutine
+def sweep(
+    state: Record, table: Table, entry_of: Ids, pool: Pool, labels: Labels, vacant: Ids, final: bool
+) -> None:
+    """Due every SWEEP_STEPS steps. A `final` one drops all traces and completes the table."""
+    now, actions, cutoff = state.step & (_RING - 1), state.actions, max(state.cutoff, _NEGLIGIBLE)
+
+    # Sort without branches first: vacancies to the front of `vacant`, work to the back.
+    vacancies, last = 0, state.entries
+    due = last
+    for entry in range(last - 1, 0, -1):
+        label = labels[natural(entry)]
+        free = label.slot == _FREE
+        waits = (label.cohort >= _RESTING) & ((now - label.cohort) & (_RING - 1) < _REST_STEPS)
+        vacant[natural(vacancies)] = vacant[natural(due - 1)] = entry
+        vacancies += free
+        due -= (not free) & (final | (not waits))
+
+    values = trace_sums = widened(whole(state.zero))
+    for i in range(due, last):
+        coming = natural(vacant[natural(min(i + _AHEAD, last - 1))])
+        _prefetch_entry(pool, coming, state)
+        leaving = labels[coming].slot * (labels[coming].cohort >= _RESTING)
+        _prefetch_row(table, leaving, state)
+        prefetch(entry_of, leaving, 0)
+
+        entry = natural(vacant[natural(i)])
+        label = labels[entry]
+        active = label.cohort < _RESTING
+        if active:
+            weights, traces = _active_now(state, pool[entry], label.cohort)
+        else:
+            weights, traces = _resting_now(state, pool[entry], label.cohort)
+        if final or not (active or at_least_bits(traces, cutoff)):
+            store_where(table, label.slot * actions, (1 << actions) - 1, weights)
+            entry_of[natural(label.slot)] = _FREE
+            label.slot = _FREE
+            vacant[natural(vacancies)] = entry
+            vacancies += 1
+            continue
+        traces = _from(cutoff, traces)
+        _keep(pool[entry], weights, traces)
+        label.cohort = now if active else _RESTING + now
+        if active:
+            values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+    store(state.values, 0, values)
+    store(state.trace_sums, 0, trace_sums)
+    state.vacancies = vacancies

@@ -1,0 +1,1 @@
+"""Counting the states that a game can reach."""
