@@ -20,7 +20,7 @@ def stock_ale(game, **settings):
 def played_screens(game, decisions, averaging=True):
     """The screens of seeded random play."""
     game = find_game(game)
-    episodes = Episodes(open_engine("ale", game), EpisodeRules(averaging=averaging))
+    episodes = Episodes(open_engine(game, "ale"), EpisodeRules(averaging=averaging))
     screens = []
     for action in np.random.default_rng(0).choice(game.minimal_actions, decisions).tolist():
         if episodes.done:

@@ -189,7 +189,7 @@ def test_bad_settings_are_refused(settings, message):
 
 def test_the_background_is_each_pixels_commonest_value():
     game = find_game("enduro")
-    episodes = Episodes(open_engine("ale", game), EpisodeRules())
+    episodes = Episodes(open_engine(game, "ale"), EpisodeRules())
     episodes.reset()
     screens = []
     for action in np.random.RandomState(0).choice(game.minimal_actions, 50):

@@ -7,7 +7,9 @@ from paleale.errors import DivergenceError, Interrupted, PalealeError, UsageErro
 from paleale.version import __version__
 
 if TYPE_CHECKING:
-    from paleale.api import train
+    from paleale.api import branching, train
+    from paleale.atari.engine import open_engine
+    from paleale.experiments.branching import count_states
     from paleale.atari.games import games
     from paleale.experiments.evaluation import evaluate, load
     from paleale.features.encoder import Encoder
@@ -18,9 +20,12 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "learning.agent",
     "Encoder": "features.encoder",
+    "branching": "api",
+    "count_states": "experiments.branching",
     "evaluate": "experiments.evaluation",
     "games": "atari.games",
     "load": "experiments.evaluation",
+    "open_engine": "atari.engine",
     "train": "api",
     "watch": "visuals.film",
 }
@@ -33,9 +38,12 @@ __all__ = [
     "PalealeError",
     "UsageError",
     "__version__",
+    "branching",
+    "count_states",
     "evaluate",
     "games",
     "load",
+    "open_engine",
     "train",
     "watch",
 ]

@@ -8,10 +8,11 @@ from ale_py import ALEInterface, ALEState, LoggerMode
 
 from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes, Successors
 from paleale.atari.games import WIDTH, Game
-from paleale.errors import UsageError
 
 
 class AleEngine:
+    name = "ale"
+
     def __init__(
         self, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED, rom: Path | None = None
     ) -> None:
@@ -66,12 +67,14 @@ class AleEngine:
     def restore(self, saved: bytes) -> None:
         self.ale.restoreState(ALEState(saved))  # type: ignore[call-overload]
 
+    def copy(self) -> "AleEngine":
+        twin = AleEngine(self.game)
+        twin.restore(self.save())
+        return twin
+
     def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> "AleExpander":
         if identity != "ram":
-            raise UsageError(
-                "ale-py's snapshots leave out part of the machine, so --identity machine needs "
-                "--engine native."
-            )
+            raise ValueError("ale-py's snapshots leave out part of the machine")
         return AleExpander(self, actions, frame_skip)
 
 
@@ -104,6 +107,13 @@ class AleExpander:
                 row.append(found[key][0])
             rows.append(row)
         return _stacked(found, rows)
+
+    def ram_keys(self, snapshots: Bytes) -> Bytes:
+        keys = []
+        for snapshot in snapshots:
+            self._engine.restore(snapshot.tobytes())
+            keys.append(np.frombuffer(self._key(), np.uint8))
+        return np.array(keys)
 
     def _key(self) -> bytes:
         ram = self._engine.ale.getRAM().tobytes()

@@ -1,17 +1,18 @@
 """What an emulator must do to serve as an engine."""
 
 from collections.abc import Sequence
-from typing import NamedTuple, Protocol
+from typing import NamedTuple, Protocol, runtime_checkable
 
 import numpy as np
 from numpy.typing import NDArray
 
-from paleale.atari.games import Game
-from paleale.parsing import choice
+from paleale.atari.games import Game, find_game
+from paleale.parsing import choice, count
 
 Bytes = NDArray[np.uint8]
 
 ENGINES = ("native", "ale")
+IDENTITIES = ("ram", "machine")
 DEFAULT_ENGINE = "native"
 DEFAULT_CONSOLE_SEED = 4753849  # ale-py's `system_random_seed`.
 MAX_CONSOLE_SEED = 2**31 - 1
@@ -35,10 +36,15 @@ class Expander(Protocol):
 
     def expand(self, snapshots: Bytes) -> Successors: ...
 
+    def ram_keys(self, snapshots: Bytes) -> Bytes:
+        """The keys that these states have when RAM and paddle are all that counts."""
 
+
+@runtime_checkable
 class Engine(Protocol):
     """A console with a game in it. It knows nothing of frame skip, stickiness or episode caps."""
 
+    name: str
     game: Game
 
     def reset(self) -> None:
@@ -66,16 +72,23 @@ class Engine(Protocol):
 
     def restore(self, saved: bytes) -> None: ...
 
+    def copy(self) -> "Engine":
+        """Another console in the same state, as far as a snapshot holds it."""
+
     def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> Expander:
         """Prepare a search from the present state. The search may disturb the engine."""
 
 
-def open_engine(name: str, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED) -> Engine:
+def open_engine(
+    game: Game | str, engine: str = DEFAULT_ENGINE, console_seed: int = DEFAULT_CONSOLE_SEED
+) -> Engine:
     """Switch on a console, as ale-py's `loadROM` does."""
-    if choice("engine", name, ENGINES) == "ale":
+    game = game if isinstance(game, Game) else find_game(game)
+    console_seed = count("console_seed", console_seed, 0, MAX_CONSOLE_SEED)
+    if choice("engine", engine, ENGINES) == "ale":
         from paleale.atari.ale_engine import AleEngine
 
         return AleEngine(game, console_seed)
-    from paleale.atari.native.console import NativeEngine
+    from paleale.atari.native.engine import NativeEngine
 
     return NativeEngine(game, console_seed)

@@ -7,6 +7,7 @@ from collections.abc import Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
+from paleale.cli.branching import branching
 from paleale.cli.evaluate import evaluate
 from paleale.cli.games import games
 from paleale.cli.output import StderrHandler
@@ -23,7 +24,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate((train, evaluate, watch, games)):
+for order, command in enumerate((train, evaluate, watch, branching, games)):
     app.command(command, sort_key=order)
 
 

@@ -71,7 +71,7 @@ class _Pace:
 
 
 @contextmanager
-def showing_progress() -> Iterator[OnProgress]:
+def showing_progress(drop_finished: bool = False) -> Iterator[OnProgress]:
     """A listener that draws bars on a terminal, and elsewhere prints a line now and then."""
     from rich import progress as bars
     from rich.console import Console
@@ -93,6 +93,7 @@ def showing_progress() -> Iterator[OnProgress]:
     def show(progress: Progress) -> None:
         nonlocal printed_at
         status = paces.setdefault(progress.task, _Pace(progress)).describe(progress)
+        finished = progress.done >= progress.total
         if console.is_interactive:
             if progress.task not in rows:
                 display.start()
@@ -100,12 +101,14 @@ def showing_progress() -> Iterator[OnProgress]:
             display.update(
                 rows[progress.task], completed=progress.done, total=progress.total, status=status
             )
-        elif progress.done >= progress.total or time.monotonic() - printed_at >= _LINE_SECONDS:
+            if finished and drop_finished:
+                display.remove_task(rows.pop(progress.task))
+        elif finished or time.monotonic() - printed_at >= _LINE_SECONDS:
             print(f"{progress.task}: {status}", file=sys.stderr, flush=True)
             printed_at = time.monotonic()
 
     try:
         yield show
     finally:
-        if rows:
+        if display.live.is_started:
             display.stop()

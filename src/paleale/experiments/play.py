@@ -19,7 +19,7 @@ class Series:
 
     def __init__(self, settings: Settings, purpose: int) -> None:
         self._settings, self._purpose = settings, purpose
-        engine = open_engine(settings.engine, find_game(settings.game), settings.console_seed)
+        engine = open_engine(settings.game, settings.engine, settings.console_seed)
         rules = EpisodeRules(
             settings.frame_skip, settings.sticky, settings.averaging, settings.episode_frames
         )

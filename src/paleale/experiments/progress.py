@@ -11,6 +11,7 @@ class Progress(NamedTuple):
     unit: str
     note: str = ""  # Such as the recent score.
     frames: int | None = None  # Played so far, where `unit` is something else.
+    counts: list[int] | None = None  # In a search: the states within each finished depth.
 
 
 OnProgress = Callable[[Progress], None]

@@ -33,7 +33,7 @@ def game_background(game: Game, averaging: bool, engine: str = DEFAULT_ENGINE) -
 
 def estimate_background(game: Game, averaging: bool, engine: str, screens: int = SCREENS) -> Bytes:
     """Play minimal actions at random on a console of its own. The lowest value wins a tie."""
-    episodes = Episodes(open_engine(engine, game), EpisodeRules(averaging=averaging))
+    episodes = Episodes(open_engine(game, engine), EpisodeRules(averaging=averaging))
     counts = np.zeros((256, game.height, WIDTH), np.int32)
     # The legacy generator's stream is frozen, so the background is the same under every NumPy.
     for action in np.random.RandomState(_SEED).choice(game.minimal_actions, screens).tolist():
