@@ -9,8 +9,8 @@ from paleale.version import __version__
 if TYPE_CHECKING:
     from paleale.api import branching, train
     from paleale.atari.engine import open_engine
-    from paleale.experiments.branching import count_states
     from paleale.atari.games import games
+    from paleale.experiments.branching import count_states
     from paleale.experiments.evaluation import evaluate, load
     from paleale.features.encoder import Encoder
     from paleale.learning.agent import Agent

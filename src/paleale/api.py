@@ -7,12 +7,12 @@ from typing import Any
 
 from paleale.atari.games import games
 from paleale.experiments.branching import SearchSettings, StateCount
-from paleale.experiments.resources import core_count, memory_budget
-from paleale.experiments.survey import SurveyFolder, search_in_workers
-from paleale.files import owning
 from paleale.experiments.progress import OnProgress, Progress, ignore_progress
+from paleale.experiments.resources import core_count, memory_budget
 from paleale.experiments.settings import parsed, read_config
+from paleale.experiments.survey import SurveyFolder, search_in_workers
 from paleale.experiments.trial import CHECKPOINT_SECONDS, Run, run_trial
+from paleale.files import owning
 from paleale.parsing import real
 
 

@@ -6,7 +6,6 @@ import numpy as np
 
 from paleale.atari.engine import Bytes, open_engine
 from paleale.atari.episodes import EpisodeRules, Episodes
-from paleale.atari.games import find_game
 from paleale.experiments.run_folder import Episode
 from paleale.experiments.settings import Settings
 from paleale.features.encoder import Encoder

@@ -6,11 +6,11 @@ wherever the engine is deterministic, even when a key is not the whole state.
 """
 
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing
 from itertools import count as counting_from
-from typing import Generator, NamedTuple
+from typing import NamedTuple
 
 from paleale.atari.engine import Bytes, Expander, Successors
 from paleale.search.frontier import Frontier
