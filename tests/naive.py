@@ -52,9 +52,7 @@ def blob_primitives(screen, background, tile, colours=128, reach=6):
 
 def features(name, primitives, earlier):
     """A set of (kind, colours, tile, offset), as `Encoder.describe` gives them."""
-    found = {
-        ("blob" if name == "blob-prost" else "tile", (k,), (x, y), None) for k, x, y in primitives
-    }
+    found = {("blob" if name == "blob-prost" else "tile", (k,), (x, y), None) for k, x, y in primitives}
     if name != "basic":
         for (k1, x1, y1), (k2, x2, y2) in product(primitives, primitives):
             if (k1, y1, x1) <= (k2, y2, x2):

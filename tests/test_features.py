@@ -20,9 +20,7 @@ def assert_matches_oracle(encoder, screens):
     tile = layout.tile_width, layout.tile_height
     for screen in screens:
         if layout.name == "blob-prost":
-            now = naive.blob_primitives(
-                screen, encoder.background, tile, layout.colours, layout.reach
-            )
+            now = naive.blob_primitives(screen, encoder.background, tile, layout.colours, layout.reach)
         else:
             now = naive.tile_primitives(screen, encoder.background, tile, layout.colours)
         ids = encoder.encode(screen).tolist()
@@ -77,9 +75,7 @@ def test_sizes_are_the_papers(features, size):
 def test_real_screens_match_the_oracle(game):
     screens = played_screens(game, 120, averaging=game != "air_raid")
     assert_matches_oracle(Encoder("blob-prost", game), [screens[20], *screens[-2:]])
-    assert_matches_oracle(
-        Encoder("b-prost", game, background=screens[60]), [screens[20], *screens[-2:]]
-    )
+    assert_matches_oracle(Encoder("b-prost", game, background=screens[60]), [screens[20], *screens[-2:]])
 
 
 @pytest.mark.parametrize("seed", range(24))
@@ -195,9 +191,7 @@ def test_the_background_is_each_pixels_commonest_value():
     for action in np.random.RandomState(0).choice(game.minimal_actions, 50):
         episodes.step(action)
         screens.append(episodes.screen.copy())
-    expected = np.apply_along_axis(
-        lambda values: np.bincount(values).argmax(), 0, np.array(screens)
-    )
+    expected = np.apply_along_axis(lambda values: np.bincount(values).argmax(), 0, np.array(screens))
     assert (backgrounds.estimate_background(game, True, "ale", 50) == expected).all()
 
 

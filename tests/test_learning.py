@@ -53,14 +53,10 @@ def learn_side_by_side(seed, actions, rates, twins):
 
 
 @pytest.mark.parametrize("actions", [3, 8, 9, 18])
-@pytest.mark.parametrize(
-    ("gamma", "lambda_"), [(0.99, 0.9), (0.9, 0), (0.97, 1), (0, 0.5), (0.5, 0.1)]
-)
+@pytest.mark.parametrize(("gamma", "lambda_"), [(0.99, 0.9), (0.9, 0), (0.97, 1), (0, 0.5), (0.5, 0.1)])
 def test_without_a_cutoff_the_weights_equal_the_dense_equations(actions, gamma, lambda_):
     twin = DenseSarsa(SIZE, actions, 0.2, gamma, lambda_)
-    weights = learn_side_by_side(
-        actions, actions, SarsaRates(0.2, gamma, lambda_, 0.3, 0.0), [twin]
-    )
+    weights = learn_side_by_side(actions, actions, SarsaRates(0.2, gamma, lambda_, 0.3, 0.0), [twin])
     assert np.abs(twin.weights).max() > 0.005
     np.testing.assert_allclose(weights, twin.weights, atol=2e-7)
 
@@ -69,9 +65,7 @@ def test_without_a_cutoff_the_weights_equal_the_dense_equations(actions, gamma, 
 def test_a_cutoff_loses_less_than_dropping_traces_at_once_would(lambda_):
     exact, eager = (DenseSarsa(SIZE, 4, 0.1, 0.99, lambda_, cutoff) for cutoff in (0, 0.01))
     weights = learn_side_by_side(0, 4, SarsaRates(0.1, 0.99, lambda_, 0.3, 0.01), [exact, eager])
-    assert (
-        1e-7 < np.abs(weights - exact.weights).mean() < np.abs(eager.weights - exact.weights).mean()
-    )
+    assert 1e-7 < np.abs(weights - exact.weights).mean() < np.abs(eager.weights - exact.weights).mean()
 
 
 @pytest.mark.parametrize("start", [0, 13, 31])
@@ -135,9 +129,7 @@ def test_the_index_numbers_ids_as_a_dictionary_would():
         index.find(found)
         assert found.ids.tolist() == [slots.get(feature, UNSEEN) for feature in ids.tolist()]
         index.add(added)
-        assert added.ids.tolist() == [
-            slots.setdefault(f, len(slots) + FIRST_FEATURE) for f in ids.tolist()
-        ]
+        assert added.ids.tolist() == [slots.setdefault(f, len(slots) + FIRST_FEATURE) for f in ids.tolist()]
     assert FeatureIndex.of(size, index.ids()).ids().tolist() == list(slots)
 
 

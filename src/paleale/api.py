@@ -72,9 +72,7 @@ def branching(
     with owning(path) if path else nullcontext():
         folder = SurveyFolder(path, chosen) if path else None
         results = folder.results() if folder else {}
-        missing = [
-            game for game in wanted if game.name not in results or not results[game.name].finished
-        ]
+        missing = [game for game in wanted if game.name not in results or not results[game.name].finished]
         done = len(wanted) - len(missing)
 
         def show_games() -> None:

@@ -74,9 +74,7 @@ def owning(folder: Path) -> Iterator[None]:
             f"Another process is working in {folder}. Wait for it, or choose another --out."
         ) from None
     except OSError as error:
-        raise UsageError(
-            f"Cannot use {folder} as a folder for results: {error.strerror}."
-        ) from None
+        raise UsageError(f"Cannot use {folder} as a folder for results: {error.strerror}.") from None
     try:
         for leftover in folder.glob(f"{_DRAFT}*"):
             leftover.unlink()

@@ -13,9 +13,7 @@ from paleale.atari.games import WIDTH, Game
 class AleEngine:
     name = "ale"
 
-    def __init__(
-        self, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED, rom: Path | None = None
-    ) -> None:
+    def __init__(self, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED, rom: Path | None = None) -> None:
         self.game = game
         ALEInterface.setLoggerMode(LoggerMode.Error)
         self.ale = ALEInterface()

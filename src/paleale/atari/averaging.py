@@ -47,9 +47,7 @@ def _blend(frames: Bytes, table: Bytes, keeps_equals: bool, blended: Bytes) -> N
         store(blended, start, first & 0xFE)
         if waiting and start >= WIDTH:
             above = start - WIDTH
-            changed = (first ^ load(frames, above, _CHUNK)) | (
-                second ^ load(frames, size + above, _CHUNK)
-            )
+            changed = (first ^ load(frames, above, _CHUNK)) | (second ^ load(frames, size + above, _CHUNK))
             if unequal_bits(changed, 0) == 0:
                 store(blended, start, load(blended, above, _CHUNK))
                 continue

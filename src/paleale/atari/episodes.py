@@ -52,15 +52,9 @@ class Episodes:
         if not 0 <= action < len(self._unstuck):
             raise UsageError(f"An action is a number from 0 to 17, not {action!r}.")
         rules, engine = self.rules, self.engine
-        played = (
-            self.sticky.play(action, rules.frame_skip) if rules.sticky else self._unstuck[action]
-        )
-        reward, frames, self.game_over = engine.play(
-            played[: self._frames_left], 1 + rules.averaging
-        )
-        self.screen = (
-            self._average(engine.last_two_screens()) if rules.averaging else engine.screen()
-        )
+        played = self.sticky.play(action, rules.frame_skip) if rules.sticky else self._unstuck[action]
+        reward, frames, self.game_over = engine.play(played[: self._frames_left], 1 + rules.averaging)
+        self.screen = self._average(engine.last_two_screens()) if rules.averaging else engine.screen()
         self._frames_left -= frames
         self.done = self.game_over or self._frames_left == 0
         self.score += reward

@@ -26,7 +26,6 @@ def games(*names: str, as_json: JsonFlag = False) -> None:
         print_json(rows)
     else:
         cells = (
-            [" ".join(cell) if isinstance(cell, list) else cell for cell in row.values()]
-            for row in rows
+            [" ".join(cell) if isinstance(cell, list) else cell for cell in row.values()] for row in rows
         )
         print_table(list(rows[0]), cells, text_columns=("game", "controller", "sets"))

@@ -27,9 +27,7 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2))
 
 
-def print_table(
-    header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]
-) -> None:
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]) -> None:
     """Print plain aligned columns, which suit `grep` and are never cut to a terminal's width."""
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
@@ -64,9 +62,7 @@ class _Pace:
             parts.append(f"{short(gained / seconds)}/s")
         parts.append(now.note)
         if gained > 0 and now.done < now.total:
-            parts.append(
-                f"{timedelta(seconds=round(seconds * (now.total - now.done) / gained))} left"
-            )
+            parts.append(f"{timedelta(seconds=round(seconds * (now.total - now.done) / gained))} left")
         return ", ".join(filter(None, parts))
 
 
@@ -98,9 +94,7 @@ def showing_progress(drop_finished: bool = False) -> Iterator[OnProgress]:
             if progress.task not in rows:
                 display.start()
                 rows[progress.task] = display.add_task(progress.task, status=status)
-            display.update(
-                rows[progress.task], completed=progress.done, total=progress.total, status=status
-            )
+            display.update(rows[progress.task], completed=progress.done, total=progress.total, status=status)
             if finished and drop_finished:
                 display.remove_task(rows.pop(progress.task))
         elif finished or time.monotonic() - printed_at >= _LINE_SECONDS:

@@ -13,9 +13,7 @@ from paleale.experiments.settings import Settings
 if TYPE_CHECKING:
     from paleale.experiments.trial import Run
 
-_GROUPS = {
-    name: Group.create_ordered(name) for name in ("Trial", "Protocol", "Learner", "Features")
-}
+_GROUPS = {name: Group.create_ordered(name) for name in ("Trial", "Protocol", "Learner", "Features")}
 
 
 def _flag(setting: Any) -> tuple[str, Any, Any]:
@@ -93,8 +91,6 @@ def _print_curve(run: "Run") -> None:
     if curve.min() == curve.max():
         return
     levels = np.rint((curve - curve.min()) / np.ptp(curve) * (_CURVE_HEIGHT - 1))
-    for level, score in reversed(
-        list(enumerate(np.linspace(curve.min(), curve.max(), _CURVE_HEIGHT)))
-    ):
+    for level, score in reversed(list(enumerate(np.linspace(curve.min(), curve.max(), _CURVE_HEIGHT)))):
         print(f"{score:10,.1f} |{''.join(np.where(levels == level, '*', ' ')).rstrip()}")
     print(f"{'':10} +{f' {short(run.frames)} frames':->{_CURVE_WIDTH}}")

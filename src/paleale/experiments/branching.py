@@ -80,9 +80,7 @@ class StateCount:
     @property
     def branching_factor(self) -> float | None:
         """None if the search failed before it finished a depth."""
-        return (
-            branching_factor(self.counts[-1], self.depth) if self.finished or self.depth else None
-        )
+        return branching_factor(self.counts[-1], self.depth) if self.finished or self.depth else None
 
     @property
     def finished(self) -> bool:
@@ -144,22 +142,16 @@ def count_states(
                 divergence(expansion, depth)
             note = f"depth {len(search.counts)}"
             total = max(chosen.states, search.seen.count + 1)
-            on_progress(
-                Progress(task, search.seen.count, total, "states", note, counts=search.counts)
-            )
+            on_progress(Progress(task, search.seen.count, total, "states", note, counts=search.counts))
 
         # The divergence watch keeps two tables as large as the search's own.
-        search = Search(
-            expander, chosen.states, budget / (3 if divergence else 1), threads, on_batch
-        )
+        search = Search(expander, chosen.states, budget / (3 if divergence else 1), threads, on_batch)
         try:
             search.iterative_deepening() if method == "id" else search.breadth_first()
             status = REACHED if search.counts[-1] >= chosen.states else EXHAUSTED
         except MemoryError:
             status = OUT_OF_MEMORY
-        on_progress(
-            Progress(task, search.counts[-1], search.counts[-1], "states", counts=search.counts)
-        )
+        on_progress(Progress(task, search.counts[-1], search.counts[-1], "states", counts=search.counts))
         return search.counts, search.edges, status
 
     counts, edges, status = search_by("id" if chosen.method == "id" else "bfs")
@@ -196,9 +188,5 @@ def papers_start(game: Game, engine_name: str) -> Engine:
 
 
 def published_factor(game: Game, settings: SearchSettings) -> float | None:
-    as_in_paper = (
-        settings.frame_skip == 1 and game.actions(settings.actions) == game.minimal_actions
-    )
-    return (
-        published_factors().get(game.name) if as_in_paper and settings.identity == "ram" else None
-    )
+    as_in_paper = settings.frame_skip == 1 and game.actions(settings.actions) == game.minimal_actions
+    return published_factors().get(game.name) if as_in_paper and settings.identity == "ram" else None

@@ -49,9 +49,7 @@ class Checkpoint:
             # Reading to the member's end is what makes the zip module test its checksum.
             memory = target.reshape(-1).view(np.uint8)
             for start in range(0, size, _PIECE_BYTES):
-                memory[start : start + _PIECE_BYTES] = np.frombuffer(
-                    member.read(_PIECE_BYTES), np.uint8
-                )
+                memory[start : start + _PIECE_BYTES] = np.frombuffer(member.read(_PIECE_BYTES), np.uint8)
         return target
 
 

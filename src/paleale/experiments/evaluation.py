@@ -62,9 +62,7 @@ def open_run(
     playing = trained if protocol is None else trained.played_under(protocol)
     playing = replace(playing, **parsed({"seed": seed, "engine": engine}))
     if not folder.checkpoint.exists():
-        raise UsageError(
-            f"{folder.path} has no checkpoint yet. Let `paleale train` run for longer."
-        )
+        raise UsageError(f"{folder.path} has no checkpoint yet. Let `paleale train` run for longer.")
     return read_agent(trained, folder.checkpoint), playing
 
 
@@ -88,9 +86,7 @@ def evaluate(
     )
 
 
-def score_agent(
-    agent: Agent, settings: Settings, episodes: int, on_progress: OnProgress
-) -> Evaluation:
+def score_agent(agent: Agent, settings: Settings, episodes: int, on_progress: OnProgress) -> Evaluation:
     if episodes > 1 and not (settings.epsilon or settings.sticky or settings.noops > 1):
         logging.getLogger("paleale").warning(
             "With no exploration, sticky actions or no-op starts, episodes may all be the same."

@@ -39,9 +39,7 @@ class Series:
     def finish(self) -> Episode:
         played = self.episodes
         total = self.total_frames + played.frames
-        self.log.append(
-            Episode(len(self.log) + 1, played.frames, total, played.score, played.decisions)
-        )
+        self.log.append(Episode(len(self.log) + 1, played.frames, total, played.score, played.decisions))
         return self.log[-1]
 
     def _random_numbers(self, episode: int) -> list[int]:

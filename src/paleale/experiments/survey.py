@@ -37,9 +37,7 @@ class SurveyFolder:
         try:
             held = json.loads(record.read_bytes())["settings"]
             differences = [
-                f"{name} is {held[name]}, not {wanted[name]}"
-                for name in wanted
-                if held[name] != wanted[name]
+                f"{name} is {held[name]}, not {wanted[name]}" for name in wanted if held[name] != wanted[name]
             ]
         except (OSError, ValueError, KeyError, TypeError) as error:
             raise UsageError(f"{record} is damaged ({error}). Choose another --out.") from None
@@ -118,9 +116,7 @@ def search_in_workers(
             news.put(progress)
 
         try:
-            return StateCount.from_dict(
-                worker.call(count_states, {"game": game.name, **shared}, pass_on)
-            )
+            return StateCount.from_dict(worker.call(count_states, {"game": game.name, **shared}, pass_on))
         except WorkerCrash as crash:
             actions, published = (
                 len(game.actions(settings.actions)),

@@ -53,9 +53,7 @@ class Run:
         """The `train_mean` that a run with each of machado2018's budgets would have ended with."""
         return {
             budget: mean_score(
-                [row for row in self.training if row.total_frames - row.frames < budget][
-                    -_MACHADO_EPISODES:
-                ]
+                [row for row in self.training if row.total_frames - row.frames < budget][-_MACHADO_EPISODES:]
             )
             for budget in MILESTONES
             if budget <= self.frames
@@ -74,9 +72,7 @@ class Run:
         return f"Run({', '.join(f'{name}={value!r}' for name, value in self.to_dict().items())})"
 
 
-def run_trial(
-    given: dict[str, Any], out: Path | str | None, interval: float, on_progress: OnProgress
-) -> Run:
+def run_trial(given: dict[str, Any], out: Path | str | None, interval: float, on_progress: OnProgress) -> Run:
     """Bring the trial with the `given` settings to its end, saving every `interval` seconds."""
     chosen = Settings.of(given)
     usual = Path("runs", f"{chosen.game}-{chosen.features}-{chosen.protocol}-{chosen.seed}")
@@ -144,9 +140,7 @@ def _training_progress(trainer: Trainer) -> Progress:
     task, recent = f"Training {settings.game}", mean_score(series.log[-_RECENT_EPISODES:])
     note = "" if recent is None else f"recent score {recent:,.1f}"
     if settings.frames is None:
-        return Progress(
-            task, len(series.log), settings.episodes or 0, "episodes", note, series.total_frames
-        )
+        return Progress(task, len(series.log), settings.episodes or 0, "episodes", note, series.total_frames)
     return Progress(task, series.total_frames, settings.frames, "frames", note)
 
 

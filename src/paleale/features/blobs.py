@@ -50,11 +50,7 @@ def find_blobs(planes: Record, colour: int, blobs: Record, grid: Record, positio
         if any_set(window ^ window_above):
             window_above = window
             spread = _spread_right(lane(window, 0), lane(window, 1), lane(window, 2), reach)
-            if (
-                (spread[0] ^ spread_above[0])
-                | (spread[1] ^ spread_above[1])
-                | (spread[2] ^ spread_above[2])
-            ):
+            if (spread[0] ^ spread_above[0]) | (spread[1] ^ spread_above[1]) | (spread[2] ^ spread_above[2]):
                 spread_above = spread
                 side ^= 1
                 edges = _list_edges(spread, blobs.edges[side])

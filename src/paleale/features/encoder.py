@@ -16,8 +16,8 @@ from paleale.features.pairs import PAIRS, build_features, prepare_pairs
 from paleale.features.planes import PLANES, prepare_planes, update_planes
 from paleale.features.tiles import GRID, find_tiles, prepare_grid
 from paleale.kernels.bits import natural, next_bit
-from paleale.kernels.compiler import Record, kernel
-from paleale.kernels.memory import record, zeros
+from paleale.kernels.compiler import Boxed, kernel
+from paleale.kernels.memory import zeros
 
 _WORKSPACE = np.dtype(
     [
@@ -75,11 +75,10 @@ class Encoder:
         self._shape = layout.height, WIDTH
         if background is None and not layout.kinds.blobs:
             background = game_background(self.game, bool(averaging))
-        self.background = (
-            None if background is None else self._checked(background, "background").copy()
-        )
+        self.background = None if background is None else self._checked(background, "background").copy()
 
-        self._work = work = record(_WORKSPACE)
+        self._box = zeros(1, _WORKSPACE)
+        work = self._box[0]
         prepare_planes(work["planes"], layout, self.background)
         prepare_grid(work["grid"], layout)
         prepare_pairs(work["pairs"], layout)
@@ -99,7 +98,7 @@ class Encoder:
 
     def reset(self) -> None:
         """Forget the previous screen, as at the start of an episode."""
-        work = self._work
+        work = self._box[0]
         held = self._lists[work["held_side"], : work["held_count"]]
         self._bitmap.reshape(-1, 2)[held] = 0
         work["held_count"] = work["pairs"]["earlier_count"] = self._active = 0
@@ -115,8 +114,8 @@ class Encoder:
             self._advance(self._checked(previous, "previous screen"), True)
         self._advance(screen, True)
         ids = np.empty(self._active, np.int32)
-        held = self._lists[self._work["held_side"]]
-        list_held(self._bitmap, held, self._work["held_count"], self._changed_words, ids)
+        work = self._box[0]
+        list_held(self._bitmap, self._lists[work["held_side"]], work["held_count"], self._changed_words, ids)
         return ids
 
     def changes(self, screen: ArrayLike, remember: bool = True) -> Changes:
@@ -134,18 +133,9 @@ class Encoder:
         """The kind, colours and tile or offset of an id."""
         return self.layout.describe(feature)
 
-    def __getstate__(self) -> dict[str, object]:
-        # A record that is unpickled alone would be read-only and unaligned.
-        return vars(self) | {"_work": np.array([self._work])}
-
-    def __setstate__(self, state: dict[str, object]) -> None:
-        vars(self).update(state)
-        self._work = self._work[0]
-
     def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int, int, int]:
         counts = _advance(
-            self._work,
-            screen,
+            self._box, screen,
             remember,
             self._positions,
             self._bitmap,
@@ -170,7 +160,7 @@ class Encoder:
 
 @kernel
 def _advance(
-    work: Record,
+    box: Boxed,
     screen: Bytes,
     remember: bool,
     positions: Words,
@@ -178,6 +168,7 @@ def _advance(
     lists: Ids,
     changed_words: Words,
 ) -> tuple[int, int, int, int]:
+    work = box[0]
     planes, pairs = work.planes, work.pairs
     update_planes(planes, screen)
     colour = next_bit(planes.changed, 0, MAX_COLOURS)

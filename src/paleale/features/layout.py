@@ -78,9 +78,7 @@ class Layout:
             name,
             height,
             count("tile_width", usual_width if tile_width is None else tile_width, 1, WIDTH),
-            count(
-                "tile_height", usual_height if tile_height is None else tile_height, 1, MAX_HEIGHT
-            ),
+            count("tile_height", usual_height if tile_height is None else tile_height, 1, MAX_HEIGHT),
             count("reach", reach, 1, MAX_REACH),
             parse_colours("colours", colours),
         )
@@ -121,10 +119,7 @@ class Layout:
 
     @property
     def first_time(self) -> int:
-        return (
-            self.first_space
-            + self.kinds.space * (self.colours**2 * self.offsets + self.colours) // 2
-        )
+        return self.first_space + self.kinds.space * (self.colours**2 * self.offsets + self.colours) // 2
 
     @cached_property
     def size(self) -> int:

@@ -47,9 +47,7 @@ def prepare_pairs(pairs: Record, layout: Layout) -> None:
 
 
 @subroutine
-def build_features(
-    pairs: Record, positions: Words, remember: bool, bitmap: Words, listed: Ids
-) -> int:
+def build_features(pairs: Record, positions: Words, remember: bool, bitmap: Words, listed: Ids) -> int:
     """Build the set for the primitives in `positions`, one string a colour. Return its words."""
     _cut_pieces(pairs, positions)
     count = 0

@@ -49,9 +49,7 @@ def _as_colours(planes: Record, pixels: Vector, background: Vector) -> Vector:
 
 @inline
 def _first_of(left: int, middle: int, right: int) -> int:
-    return (
-        lowest_bit(left) if left else 64 + lowest_bit(middle) if middle else 128 + lowest_bit(right)
-    )
+    return lowest_bit(left) if left else 64 + lowest_bit(middle) if middle else 128 + lowest_bit(right)
 
 
 @subroutine

@@ -21,6 +21,8 @@ from paleale.files import cache_folder
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # A NumPy record, which compiled code passes by reference.
+# An array of one record. Python hands kernels this: a bare record takes microseconds to pass.
+Boxed = Any
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (paleale[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)

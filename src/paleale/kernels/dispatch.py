@@ -12,21 +12,34 @@ from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
 
+from paleale.kernels.bits import call_llvm
+from paleale.kernels.compiler import Function, inline
+
 Program = Sequence[Any]
 
 _I64 = ir.IntType(64)
 NUMBER_BITS = 16
 
 
+CC = "preserve_mostcc"
+
+
+def _call(context: Any, builder: Any, function: Any, kinds: Sequence[Any], values: Sequence[Any]) -> Any:
+    """Emit a call with values of `kinds` and then int64s. Return its int64 result, if it has one."""
+    arguments = (*kinds, *[types.int64] * (len(values) - len(kinds)))
+    function.compile(arguments)
+    compiled = function.overloads[arguments]
+    context.add_linking_libs([compiled.library])
+    _, result = context.call_internal_no_propagate(builder, compiled.fndesc, compiled.signature, values)
+    returned = compiled.signature.return_type
+    return None if returned == types.none else context.cast(builder, result, returned, types.int64)
+
+
 def _emit(context: Any, builder: Any, program: Program, kinds: Any, shared: Any, value: Any) -> Any:
     for step in program:
         function, *constants = step if isinstance(step, tuple) else (step,)
-        arguments = (*kinds, *[types.int64] * (1 + len(constants)))
-        signature = types.Dispatcher(function).get_call_type(context.typing_context, arguments, {})
-        call = context.get_function(types.Dispatcher(function), signature)
-        result = call(builder, [*shared, value, *map(_I64, constants)])
-        if signature.return_type != types.none:
-            value = context.cast(builder, result, signature.return_type, types.int64)
+        result = _call(context, builder, function, kinds, [*shared, value, *map(_I64, constants)])
+        value = value if result is None else result
     return value
 
 
@@ -80,9 +93,11 @@ def interpreter(programs: Sequence[Program]) -> Any:
                 jump.add_destination(arm)
                 builder.position_at_end(arm)
                 value = builder.lshr(builder.load(word), _I64(NUMBER_BITS))
-                builder.store(
-                    _emit(context, builder, program, (first, second), args[1:], value), word
-                )
+                # Disguise the pointer, or LLVM works out all its fields' addresses before the loop and spills them.
+                shared = args[1], call_llvm(builder, "llvm.launder.invariant.group.p0", args[2].type, args[2:])
+                builder.store(_emit(context, builder, program, (first, second), shared, value), word)
+                # An empty instruction of its own keeps an arm from jumping into another's equal ending.
+                builder.asm(ir.FunctionType(ir.VoidType(), [_I64]), "", "i", [_I64(arms.index(arm))], True)
                 builder.branch(choose if program else after)
             builder.position_at_end(after)
             return context.get_dummy_value()
@@ -92,12 +107,28 @@ def interpreter(programs: Sequence[Program]) -> Any:
     return run
 
 
-@intrinsic
-def stay_out_of_line(typing: Any) -> Any:
-    """Keep the function that calls this from being inlined, so that its callers stay small."""
+def outlined(function: Function) -> Function:
+    """Compile a function of a record and whole numbers that stays out of its callers' code.
 
-    def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        builder.function.attributes.add("noinline")
-        return context.get_dummy_value()
+    The call is a bare one, without the error status and result slot of Numba's own convention.
+    """
+    body = inline(function)
 
-    return types.none(), build
+    @intrinsic
+    def call(typing: Any, record: Any, *numbers: Any) -> Any:
+        def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+            values = [args[0], *cgutils.unpack_tuple(builder, args[1])]
+            shape = ir.FunctionType(_I64, [value.type for value in values])
+            name = f"{function.__module__}.{function.__name__}"
+            callee = cgutils.get_or_insert_function(builder.module, shape, name)
+            if callee.is_declaration:
+                callee.linkage, callee.calling_convention = "linkonce_odr", CC
+                callee.attributes.add("noinline")
+                inner = ir.IRBuilder(callee.append_basic_block())
+                result = _call(context, inner, body, [record], callee.args)
+                inner.ret(_I64(0) if result is None else result)
+            return builder.call(callee, values)
+
+        return types.int64(record, types.StarArgTuple.from_types([types.int64] * len(numbers))), build
+
+    return call

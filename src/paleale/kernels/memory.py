@@ -22,11 +22,6 @@ def zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:
     return np.ndarray(length, dtype, pages)
 
 
-def record(dtype: np.dtype[np.void]) -> Any:
-    """One zeroed record. A kernel takes it in less time than it takes its fields as arrays."""
-    return zeros(1, dtype)[0]
-
-
 def grown(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
     """Move the first `used` elements of an array from `zeros` to one with room for `needed`.
 

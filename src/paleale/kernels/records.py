@@ -20,9 +20,7 @@ def stack_record(dtype: np.dtype[np.void]) -> Any:
     @intrinsic
     def make(typing: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-            words = cgutils.alloca_once(
-                builder, ir.ArrayType(ir.IntType(64), -(-dtype.itemsize // 8))
-            )
+            words = cgutils.alloca_once(builder, ir.ArrayType(ir.IntType(64), -(-dtype.itemsize // 8)))
             return builder.bitcast(words, context.get_value_type(record_type))
 
         return record_type(), build
@@ -61,9 +59,7 @@ def address_of(kernel: Any, dtype: np.dtype[np.void]) -> int:
 def call_at(typing: Any, address: Any, record: Any) -> Any:
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         convention = context.call_conv
-        function = builder.inttoptr(
-            args[0], convention.get_function_type(types.none, [record]).as_pointer()
-        )
+        function = builder.inttoptr(args[0], convention.get_function_type(types.none, [record]).as_pointer())
         result, error = (
             cgutils.alloca_once(builder, kind.pointee) for kind in function.type.pointee.args[:2]
         )

@@ -41,16 +41,12 @@ def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: Vect
     if isinstance(source, VectorType):
         return value
     empty = context.get_value_type(vector)(ir.Undefined)
-    first = builder.insert_element(
-        empty, context.cast(builder, value, source, vector.dtype), _I32(0)
-    )
+    first = builder.insert_element(empty, context.cast(builder, value, source, vector.dtype), _I32(0))
     return builder.shuffle_vector(first, empty, ir.VectorType(_I32, vector.lanes)(None))
 
 
 def _lane_flags(builder: Any, bits: Any, lanes: int) -> Any:
-    return builder.bitcast(
-        builder.trunc(bits, ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes)
-    )
+    return builder.bitcast(builder.trunc(bits, ir.IntType(lanes)), ir.VectorType(ir.IntType(1), lanes))
 
 
 def _compare(builder: Any, relation: str, vector: VectorType, left: Any, right: Any) -> Any:
@@ -100,9 +96,7 @@ def load_where(typing: Any, array: Any, offset: Any, bits: Any, otherwise: Any) 
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = _pointer(context, builder, array, args[0], args[1], otherwise)
         operands = [pointer, _I32(4), _lane_flags(builder, args[2], otherwise.lanes), args[3]]
-        return call_llvm(
-            builder, f"llvm.masked.load.v{otherwise.lanes}f32.p0", args[3].type, operands
-        )
+        return call_llvm(builder, f"llvm.masked.load.v{otherwise.lanes}f32.p0", args[3].type, operands)
 
     return otherwise(array, types.int64, types.int64, otherwise), build
 
@@ -197,9 +191,7 @@ def _define(symbol: Callable[..., Any], for_integers: str, for_floats: str = "")
     def apply(typing: Any, vector: Any, other: Any) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             name = for_floats if isinstance(vector.dtype, types.Float) else for_integers
-            return getattr(builder, name)(
-                args[0], _broadcast(context, builder, args[1], other, vector)
-            )
+            return getattr(builder, name)(args[0], _broadcast(context, builder, args[1], other, vector))
 
         return vector(vector, other), build
 

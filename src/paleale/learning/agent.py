@@ -60,9 +60,7 @@ class Agent:
         """Make a decision: an ε-greedy action, numbered 0 to 17 as ale-py's `act` takes it."""
         self._look(screen, True)
         choices = self._weights.shape[1]
-        return self.actions[
-            epsilon_greedy(self._values, choices, float(self.epsilon), self._generator)
-        ]
+        return self.actions[epsilon_greedy(self._values, choices, float(self.epsilon), self._generator)]
 
     def q_values(self, screen: ArrayLike) -> Values:
         """The values that `act(screen)` would choose among. Asking is not a decision."""
@@ -80,9 +78,7 @@ class Agent:
 
 
 @kernel
-def _update_values(
-    values: Values, weights: NDArray[np.float32], slots: Ids, on: int, off: int
-) -> None:
+def _update_values(values: Values, weights: NDArray[np.float32], slots: Ids, on: int, off: int) -> None:
     actions = weights.shape[1]
     total, zero = load(values, 0, _LANES), filled(load(weights, 0, _LANES), 0)
     for i in range(on + off):

@@ -37,9 +37,7 @@ class FeatureIndex:
             most_pages = min(self._pages + on, len(self._page_of) + 1)
             if most_pages * _PAGE > len(self._cells):
                 self._cells = grown(self._cells, self._pages * _PAGE, most_pages * _PAGE)
-        self._pages, self.slots = _add(
-            self._page_of, self._cells, self._pages, self.slots, ids, on + off
-        )
+        self._pages, self.slots = _add(self._page_of, self._cells, self._pages, self.slots, ids, on + off)
 
     def find(self, changes: Changes) -> None:
         """Replace the ids by their slots, in place, and leave the index as it is."""
@@ -54,11 +52,7 @@ class FeatureIndex:
     @classmethod
     def of(cls, size: int, ids: Ids) -> "FeatureIndex":
         """The index whose `ids()` are these. The array is used up."""
-        if (
-            ids.dtype != np.int32
-            or ids.ndim != 1
-            or (len(ids) and not 0 <= ids.min() <= ids.max() < size)
-        ):
+        if ids.dtype != np.int32 or ids.ndim != 1 or (len(ids) and not 0 <= ids.min() <= ids.max() < size):
             raise ValueError("its feature ids do not belong to this feature set")
         index = cls(size)
         for start in range(0, len(ids), 1 << 16):

@@ -31,9 +31,7 @@ def _uniform(generator: Generator) -> float:
 
 
 @kernel
-def epsilon_greedy(
-    values: NDArray[np.float64], actions: int, epsilon: float, generator: Generator
-) -> int:
+def epsilon_greedy(values: NDArray[np.float64], actions: int, epsilon: float, generator: Generator) -> int:
     """With probability ε any action; otherwise any of those within 1e-6 of the best."""
     explore, pick = _uniform(generator) < epsilon, _uniform(generator)
     if explore:

@@ -13,8 +13,8 @@ from numpy.typing import NDArray
 from paleale.errors import DivergenceError
 from paleale.features.active import Ids
 from paleale.features.encoder import Changes
-from paleale.kernels.compiler import Record, kernel
-from paleale.kernels.memory import grown, record, zeros
+from paleale.kernels.compiler import Boxed, kernel
+from paleale.kernels.memory import grown, zeros
 from paleale.learning.index import BIAS, FIRST_FEATURE
 from paleale.learning.learner import Arrays, ArraySource
 from paleale.learning.policy import epsilon_greedy, new_generator
@@ -67,7 +67,8 @@ def _state_type(lanes: int) -> np.dtype[np.void]:
 class Sarsa:
     def __init__(self, actions: int, rates: SarsaRates) -> None:
         self._actions = actions
-        self._state = state = record(_state_type(lanes_for(actions)))
+        self._box = zeros(1, _state_type(lanes_for(actions)))
+        self._state = state = self._box[0]
         state["alpha"], state["gamma"], state["epsilon"] = rates.alpha, rates.gamma, rates.epsilon
         state["bias"] = BIAS
         traces = state["traces"]
@@ -112,14 +113,13 @@ class Sarsa:
         self._slots = slots
         if entries > len(self._pool):
             self._pool, self._labels, self._vacant = (
-                grown(array, self._entries, entries)
-                for array in (self._pool, self._labels, self._vacant)
+                grown(array, self._entries, entries) for array in (self._pool, self._labels, self._vacant)
             )
 
     def _run(self, phase: int, reward: float, changes: Changes, slots: int) -> int:
         self._make_room(slots, self._entries + changes.on + 4)
         action, self._entries = _sarsa_step(
-            self._state,
+            self._box,
             self._table,
             self._entry_of,
             self._pool,
@@ -139,7 +139,7 @@ class Sarsa:
 
 @kernel
 def _sarsa_step(
-    state: Record,
+    box: Boxed,
     table: Table,
     entry_of: Ids,
     pool: Pool,
@@ -152,6 +152,7 @@ def _sarsa_step(
     off: int,
 ) -> tuple[int, int]:
     """Move to the next state, choose an action there and learn. Return it and the pool's length."""
+    state = box[0]
     traces = state.traces
     if phase == _BEGIN:
         start_episode(traces)

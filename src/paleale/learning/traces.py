@@ -88,9 +88,7 @@ def _active_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vect
     then = whole(entry.traces)
     at = cohort * len(state.zero)
     added = then * load(state.gain, at, then) + load(state.bonus, at, then)
-    return whole(entry.weights) + added, then * load(state.decay, at, then) + load(
-        state.fresh, at, then
-    )
+    return whole(entry.weights) + added, then * load(state.decay, at, then) + load(state.fresh, at, then)
 
 
 @inline

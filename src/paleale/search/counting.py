@@ -119,9 +119,7 @@ class Search:
         successors = self._expander.expand(parents)
         return Expansion(parents, successors, fingerprints(successors.keys))
 
-    def _expanded(
-        self, frontier: Frontier, pool: ThreadPoolExecutor
-    ) -> Generator[Expansion, None, None]:
+    def _expanded(self, frontier: Frontier, pool: ThreadPoolExecutor) -> Generator[Expansion, None, None]:
         size = self._expander.batch_size
         if self._threads == 1 or frontier.count < 2 * _SMALLEST_SHARE:
             yield from map(self._expand, frontier.batches(size))

@@ -43,9 +43,7 @@ class Frontier:
             snapshots = self._unpack() if self._packed else self._take_loose()
             parts = -(-len(snapshots) // size)
             for part in range(parts):
-                batch = snapshots[
-                    part * len(snapshots) // parts : (part + 1) * len(snapshots) // parts
-                ]
+                batch = snapshots[part * len(snapshots) // parts : (part + 1) * len(snapshots) // parts]
                 self.count -= len(batch)
                 yield batch
 

@@ -91,9 +91,7 @@ def _place(table: Table, high: int, low: int) -> int:
 
 
 @kernel
-def _admit(
-    table: Table, prints: Prints, depth: int, round_: int, admitted: NDArray[np.bool_]
-) -> int:
+def _admit(table: Table, prints: Prints, depth: int, round_: int, admitted: NDArray[np.bool_]) -> int:
     added = 0
     for i in range(len(prints)):
         coming = min(i + 8, len(prints) - 1)

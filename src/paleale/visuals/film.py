@@ -69,13 +69,9 @@ def _write_gif(path: Path, screens: Iterator[Bytes], game: Game, rate: float) ->
             picture.putpalette(rgb_table(game.television).tobytes())
             if shown is None:
                 file.writelines(GifImagePlugin.getheader(picture, info={"loop": 0})[0])
-            box = (
-                None if shown is None else Image.fromarray(pixels ^ shown).getbbox() or (0, 0, 1, 1)
-            )
+            box = None if shown is None else Image.fromarray(pixels ^ shown).getbbox() or (0, 0, 1, 1)
             changed = picture.crop(box)
-            file.writelines(
-                GifImagePlugin.getdata(changed, (box or (0, 0))[:2], duration=10 * delay)
-            )
+            file.writelines(GifImagePlugin.getdata(changed, (box or (0, 0))[:2], duration=10 * delay))
             shown = pixels
         file.write(b";")
 

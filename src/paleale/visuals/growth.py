@@ -23,9 +23,7 @@ def draw_growth(results: list[StateCount], frame_skip: int, path: Path) -> None:
         else:
             axes.plot(result.counts, color="0.8", linewidth=0.6, zorder=1)
     axes.set_yscale("log")
-    if max(result.depth for result in results) > 10 * max(
-        1, min(result.depth for result in results)
-    ):
+    if max(result.depth for result in results) > 10 * max(1, min(result.depth for result in results)):
         axes.set_xscale("symlog", linthresh=1, linscale=0.3)
     for axis in axes.xaxis, axes.yaxis:
         axis.set_major_formatter(EngFormatter(sep=""))

@@ -31,7 +31,7 @@ from paleale.atari.native.objects import (
 )
 from paleale.kernels.bits import lowest_bit, natural, rarely
 from paleale.kernels.compiler import Record, inline, subroutine
-from paleale.kernels.dispatch import stay_out_of_line
+from paleale.kernels.dispatch import outlined
 from paleale.kernels.vectors import Vector, any_set, filled, lane, load, select, store
 
 COLOUR_P0, COLOUR_P1, COLOUR_PLAYFIELD, COLOUR_BACKGROUND = range(4)
@@ -57,9 +57,8 @@ def settle(c: Record) -> None:
     c.beam = c.horizon
 
 
-@subroutine
+@outlined
 def _sweep(c: Record) -> None:
-    stay_out_of_line()
     beam, end = natural(c.beam), min(c.horizon, c.window_end)
     row = natural(beam - c.window_start) // LINE_CLOCKS
     line_start = c.window_start + row * LINE_CLOCKS
@@ -79,9 +78,8 @@ def _sweep(c: Record) -> None:
         beam = line_start = line_start + LINE_CLOCKS
 
 
-@subroutine
+@outlined
 def _cross_boundary(c: Record) -> None:
-    stay_out_of_line()
     if c.mirrored != c.ctrlpf & 1:
         c.mirrored ^= 1
         redraw_playfield(c)
@@ -93,7 +91,7 @@ def _cross_boundary(c: Record) -> None:
         c.star_phase = (c.star_phase + 1) & 3
         c.position[M0] = (c.position[M0] - _STAR_STEPS[c.star_phase]) % WIDTH
         c.star_shape = _STAR_SHAPES[c.star_phase]
-        place(c, np.int64(M0))
+        place(c, M0)
     else:
         c.watch &= ~LINE_WORK
 
@@ -103,9 +101,7 @@ def _collide(c: Record, span: Vector) -> None:
     open_pairs = c.watch & ~c.collisions & ANY_PAIR
     while open_pairs:
         latch = natural(lowest_bit(open_pairs))
-        c.collisions |= (
-            any_set(mask_of(c, _PAIRS[latch, 0]) & mask_of(c, _PAIRS[latch, 1]) & span) << latch
-        )
+        c.collisions |= any_set(mask_of(c, _PAIRS[latch, 0]) & mask_of(c, _PAIRS[latch, 1]) & span) << latch
         open_pairs &= open_pairs - 1
 
 

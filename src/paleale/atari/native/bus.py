@@ -14,7 +14,7 @@ from paleale.atari.native.riot import read_riot, write_riot
 from paleale.atari.native.tia import NO_REGISTER, WRITES, WSYNC, read_tia
 from paleale.kernels.bits import rarely
 from paleale.kernels.compiler import Record, inline, subroutine
-from paleale.kernels.dispatch import stay_out_of_line, switch
+from paleale.kernels.dispatch import outlined, switch
 from paleale.kernels.records import stack_record
 
 new_registers = stack_record(REGISTERS)
@@ -34,9 +34,8 @@ def read(cpu: Record, c: Record, address: int) -> int:
     return value
 
 
-@subroutine
+@outlined
 def _read_device(c: Record, address: int, bus: int) -> int:
-    stay_out_of_line()
     if address & 0x1000:
         return read_cartridge(c, address)
     return read_riot(c, address) if address & 0x80 else read_tia(c, address & 15) | bus & 0x3F
@@ -53,9 +52,8 @@ def write(cpu: Record, c: Record, address: int, value: int, after_write: bool) -
     cpu.bus = value
 
 
-@subroutine
+@outlined
 def _write_device(c: Record, address: int, value: int, after_write: bool) -> None:
-    stay_out_of_line()
     if address & 0x1000:
         write_cartridge(c, address, value)
     elif address & 0x80:
@@ -64,7 +62,5 @@ def _write_device(c: Record, address: int, value: int, after_write: bool) -> Non
         cpu, register = new_registers(), address & 0x3F
         cpu.cycle, cpu.left = c.cycle, c.left
         # The CPU ignores a halt that comes between two writes.
-        _write_tia(
-            NO_REGISTER if after_write and register == WSYNC else register, cpu, c, value & 0xFF
-        )
+        _write_tia(NO_REGISTER if after_write and register == WSYNC else register, cpu, c, value & 0xFF)
         c.cycle, c.left = cpu.cycle, cpu.left

@@ -54,9 +54,7 @@ def insert_cartridge(console: Record, name: str, rom: bytes) -> None:
         image = np.append(image, image[-PAGE:])
         offsets = np.append(offsets % PAGE, offsets[-PAGE:])
 
-    active = (offsets >= scheme.first_hot_spot) & (
-        offsets < scheme.first_hot_spot + scheme.hot_spots
-    )
+    active = (offsets >= scheme.first_hot_spot) & (offsets < scheme.first_hot_spot + scheme.hot_spots)
     if scheme.ram:
         active |= offsets // _RAM_SIZE == 1
     if scheme.kind == WITH_DPC:
@@ -86,7 +84,7 @@ def _page_maps(name: str, size: int) -> NDArray[np.int64]:
 
 @inline
 def image_index(c: Record, address: int) -> int:
-    return natural(address ^ c.pages[natural(address >> 10)])
+    return np.uint64(address ^ c.pages[np.uint64(address >> 10)])  # type: ignore[return-value]
 
 
 @inline

@@ -12,7 +12,7 @@ from paleale.atari.native.bus import new_registers, read
 from paleale.atari.native.cartridge import image_index
 from paleale.atari.native.instructions import INSTRUCTIONS, OPCODE_OF
 from paleale.atari.native.machine import MAX_IMAGE, PAGE
-from paleale.atari.native.riot import UNTIL_FLAG, UNTIL_NEGATIVE, UNTIL_ZERO, skip_timer_wait
+from paleale.atari.native.riot import UNTIL_FLAG, UNTIL_NEGATIVE, UNTIL_POSITIVE, UNTIL_ZERO, skip_timer_wait
 from paleale.atari.native.tia import WRITES
 from paleale.kernels.bits import natural
 from paleale.kernels.compiler import Record, inline, kernel
@@ -27,6 +27,7 @@ _TIMER_LOOPS = {
     **{(load, 0, "BNE"): UNTIL_ZERO for load in ("LDA", "LDX", "LDY")},
     **{(load, 0, "BPL"): UNTIL_NEGATIVE for load in ("LDA", "LDX", "LDY", "BIT")},
     **{(load, 1, "BPL"): UNTIL_FLAG for load in ("LDA", "BIT")},
+    ("LDA", 0, "BMI"): UNTIL_POSITIVE,
     ("LDA", 1, "BEQ"): UNTIL_FLAG,
 }
 _FIRST_TIA_STORE = len(INSTRUCTIONS)

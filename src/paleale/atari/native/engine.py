@@ -4,7 +4,7 @@ import hashlib
 
 from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes
 from paleale.atari.games import Game
-from paleale.atari.native.frames import OBEY_RULES, pay_debt, play
+from paleale.atari.native.frames import OBEY_RULES, update_buffer, play
 from paleale.atari.native.power import build_console, power_on, reset_game
 from paleale.atari.native.rules import LIVES, OVER, rules_of
 from paleale.atari.sticky import StickyActions
@@ -31,7 +31,7 @@ class NativeEngine:
         self.game = game
         self._attach(rom)
         self._twister = Twister(console_seed)
-        power_on(self.console, game, self._twister)
+        power_on(self.box, game, self._twister)
         self.reset(sticky)
 
     def _attach(self, rom: bytes | None) -> None:
@@ -40,7 +40,8 @@ class NativeEngine:
             rom = self.game.rom_path.read_bytes()
             if hashlib.md5(rom, usedforsecurity=False).hexdigest() != self.game.md5:
                 raise PalealeError(f"{self.game.rom_path} is not the ROM that ale-py 0.12.1 ships.")
-        self.console = console = build_console(self.game, rom)
+        self.box = build_console(self.game, rom)
+        self.console = console = self.box[0]
         self._ram, self._memory, self._owed = (
             console["ram"],
             console["memory"],
@@ -50,10 +51,10 @@ class NativeEngine:
 
     def reset(self, sticky: StickyActions | None = None) -> None:
         """With `sticky`, the moves of a game's start-up recipe may stick, as they do in ale-py."""
-        self.reset_clock = reset_game(self.console, self.game, self._twister, sticky)
+        self.reset_clock = reset_game(self.box, self.game, self._twister, sticky)
 
     def play(self, actions: bytes, draw: int = 0) -> tuple[int, int, bool]:
-        result = play(self.console, bytes(actions), draw, OBEY_RULES)
+        result = play(self.box, bytes(actions), draw, OBEY_RULES)
         if result[1] < 0:
             raise UsageError(f"An action is a number from 0 to 17, not {max(actions)}.")
         return result
@@ -61,13 +62,13 @@ class NativeEngine:
     def screen(self) -> Bytes:
         side = int(self.console["side"])
         if self._owed[side]:
-            pay_debt(self.console, side)
+            update_buffer(self.box, side)
         return self._screens[side]
 
     def last_two_screens(self) -> Bytes:
         for side in range(2):
             if self._owed[side]:
-                pay_debt(self.console, side)
+                update_buffer(self.box, side)
         return self._screens
 
     def ram(self) -> Bytes:
@@ -78,6 +79,4 @@ class NativeEngine:
 
     def lives(self) -> int:
         over = self._memory[OVER]
-        return (
-            rules_of(self.game.name).get("lives_when_over", 0) if over else int(self._memory[LIVES])
-        )
+        return rules_of(self.game.name).get("lives_when_over", 0) if over else int(self._memory[LIVES])

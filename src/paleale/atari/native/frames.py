@@ -18,8 +18,8 @@ from paleale.atari.native.controllers import hold
 from paleale.atari.native.machine import BLANK_CLOCKS, LINE_CLOCKS, LINE_CYCLES, MACHINE_SIZE
 from paleale.atari.native.objects import DRAWING, rebuild_objects
 from paleale.atari.native.rules import OVER, REWARD, run_rules
-from paleale.kernels.compiler import Record, inline, kernel, subroutine
-from paleale.kernels.dispatch import stay_out_of_line
+from paleale.kernels.compiler import Boxed, Record, inline, kernel, subroutine
+from paleale.kernels.dispatch import outlined
 from paleale.kernels.records import call_at, copy_bytes
 
 STEP_INSTRUCTIONS = 25_000
@@ -29,7 +29,7 @@ _BEFORE_FRAME, _BEFORE_PAYING = range(2)
 OBEY_RULES, UPDATE_RULES, IGNORE_RULES = range(3)
 
 
-@kernel
+@subroutine
 def refresh(c: Record) -> None:
     """Rebuild all that is derived from the state."""
     map_bank(c)
@@ -78,9 +78,8 @@ def end_step(c: Record) -> None:
                     screen[row, x] = (screen[row, x] & 15) >> 1
 
 
-@subroutine
+@outlined
 def _run_step(c: Record, draw: bool) -> None:
-    stay_out_of_line()
     c.watch = c.watch & ~DRAWING | DRAWING * draw
     begin_step(c)
     run(c)
@@ -88,12 +87,16 @@ def _run_step(c: Record, draw: bool) -> None:
 
 
 @kernel
-def pay_debt(c: Record, side: int) -> None:
-    """Bring a buffer up to date."""
+def update_buffer(box: Boxed, side: int) -> None:
+    _pay_debt(box[0], side)
+
+
+@subroutine
+def _pay_debt(c: Record, side: int) -> None:
     if c.owed_pixels[side]:
         copy_bytes(c.spare_machines[_BEFORE_PAYING], c, MACHINE_SIZE)
         copy_bytes(c, c.debts[side], MACHINE_SIZE)
-        _run_step(c, np.bool_(True))
+        _run_step(c, True)
         copy_bytes(c, c.spare_machines[_BEFORE_PAYING], MACHINE_SIZE)
         c.owed_pixels[side] = 0
 
@@ -101,7 +104,7 @@ def pay_debt(c: Record, side: int) -> None:
 @inline
 def _step(c: Record, draw: bool) -> None:
     if c.mid_frame:  # An unfinished frame is always drawn, so its buffer owes nothing.
-        _run_step(c, np.bool_(True))
+        _run_step(c, True)
         return
     before = c.spare_machines[_BEFORE_FRAME]
     copy_bytes(before, c, MACHINE_SIZE)
@@ -109,7 +112,7 @@ def _step(c: Record, draw: bool) -> None:
     side, pixels = np.int64(c.side), pixels_reached(c)
     if c.mid_frame or pixels < c.owed_pixels[side]:
         misdrawn = c.owed_pixels[side] or not draw
-        pay_debt(c, side)
+        _pay_debt(c, side)
         draw |= c.mid_frame != 0
         if draw and misdrawn:
             copy_bytes(c, before, MACHINE_SIZE)
@@ -120,11 +123,12 @@ def _step(c: Record, draw: bool) -> None:
 
 
 @kernel
-def play(c: Record, actions: bytes, draw: int, rules: int) -> tuple[int, int, bool]:
+def play(box: Boxed, actions: bytes, draw: int, rules: int) -> tuple[int, int, bool]:
     """Run a step per action and draw the last `draw`. Return (reward, steps run, game over).
 
     Returns -1 steps, having run none, if an action is not one.
     """
+    c = box[0]
     for action in actions:
         if action >= len(c.pins):
             return 0, -1, False

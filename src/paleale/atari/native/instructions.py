@@ -139,18 +139,14 @@ for _flag, _names in {
     op.INTERRUPT: "CLI SEI",
     op.OVERFLOW: "CLV",
 }.items():
-    _OTHERS |= {
-        name: (2, ((op.set_flag, _flag, state),)) for state, name in enumerate(_names.split())
-    }
+    _OTHERS |= {name: (2, ((op.set_flag, _flag, state),)) for state, name in enumerate(_names.split())}
 for _flag, _names in {
     op.NEGATIVE: "BPL BMI",
     op.OVERFLOW: "BVC BVS",
     op.CARRY: "BCC BCS",
     op.ZERO: "BNE BEQ",
 }.items():
-    _OTHERS |= {
-        name: (2, ((op.branch, _flag, state),)) for state, name in enumerate(_names.split())
-    }
+    _OTHERS |= {name: (2, ((op.branch, _flag, state),)) for state, name in enumerate(_names.split())}
 
 
 def _addressing(mode: str, crossing_cost: int) -> Program:

@@ -14,7 +14,7 @@ from paleale.atari.games import WIDTH
 from paleale.atari.native.machine import LINE_CYCLES, MASK_WORDS
 from paleale.kernels.bits import natural, rarely, shift_up
 from paleale.kernels.compiler import Record, inline, subroutine
-from paleale.kernels.dispatch import stay_out_of_line
+from paleale.kernels.dispatch import outlined
 from paleale.kernels.vectors import Vector, any_set, load, store
 
 P0, P1, M0, M1, BALL, PLAYFIELD = range(6)
@@ -151,10 +151,9 @@ def redraw(c: Record, thing: int) -> None:
     _set_mask(c, thing, load(c.places, thing * MASK_WORDS, MASK_WORDS) & pattern)
 
 
-@subroutine
+@outlined
 def place(c: Record, thing: int) -> None:
     """Rebuild a movable object's mask after its position or shape changed."""
-    stay_out_of_line()
     thing = natural(thing)
     if thing <= P1:
         layout = c.nusiz[thing] & 7

@@ -15,13 +15,13 @@ from paleale.atari.native.cpu import decode, run_cpu
 from paleale.atari.native.frames import IGNORE_RULES, OBEY_RULES, UPDATE_RULES, play, refresh
 from paleale.atari.native.machine import CONSOLE, LINE_CLOCKS, LINE_CYCLES, STATE, S
 from paleale.atari.native.objects import tables
-from paleale.atari.native.rules import compile_condition, compile_rules, rules_of, run_rules
+from paleale.atari.native.rules import compile_condition, compile_rules, rules_of, holds
 from paleale.atari.native.tia import DISARMED
 from paleale.atari.sticky import StickyActions
 from paleale.atari.twister import Twister
 from paleale.errors import PalealeError
-from paleale.kernels.compiler import Record, kernel
-from paleale.kernels.memory import record
+from paleale.kernels.compiler import Boxed, Record, kernel
+from paleale.kernels.memory import zeros
 from paleale.kernels.records import address_of
 
 _LAST_LINES = {"NTSC": 290, "PAL": 342}
@@ -38,9 +38,10 @@ def _cpu_address() -> int:
     return address_of(run_cpu, CONSOLE)
 
 
-def build_console(game: Game, rom: bytes) -> Record:
+def build_console(game: Game, rom: bytes) -> Boxed:
     """A console with a cartridge in it, not yet switched on."""
-    console = record(CONSOLE)
+    box = zeros(1, CONSOLE)
+    console = box[0]
     for name, table in tables().items():
         console[name] = table
     insert_cartridge(console, game.cartridge, rom)
@@ -52,7 +53,7 @@ def build_console(game: Game, rom: bytes) -> Record:
     console["top_line"], console["hmove_blank"] = game.top_line, game.hmove_blank
     console["run_cpu"] = _cpu_address()
     _wire(console, game, detecting=False)
-    return console
+    return box
 
 
 def _wire(console: Record, game: Game, detecting: bool) -> None:
@@ -67,19 +68,20 @@ def _wire(console: Record, game: Game, detecting: bool) -> None:
     controllers.wire_paddles(console, game, connected=not detecting)
 
 
-def power_on(console: Record, game: Game, twister: Twister) -> None:
+def power_on(box: Boxed, game: Game, twister: Twister) -> None:
     """All that `loadROM` does before its `reset_game`."""
+    console = box[0]
     console["ram"] = twister.draw(129)[:128].astype(np.uint8)
     console["dpc_random"] = 1
     _wire(console, game, detecting=True)
-    _hardware_reset(console, game, twister)
-    play(console, bytes(_SETTLING_FRAMES), 0, IGNORE_RULES)
+    _hardware_reset(box, game, twister)
+    play(box, bytes(_SETTLING_FRAMES), 0, IGNORE_RULES)
     _wire(console, game, detecting=False)
-    _hardware_reset(console, game, twister)
+    _hardware_reset(box, game, twister)
 
 
-def _hardware_reset(console: Record, game: Game, twister: Twister) -> None:
-    scheme = SCHEMES[game.cartridge]
+def _hardware_reset(box: Boxed, game: Game, twister: Twister) -> None:
+    console, scheme = box[0], SCHEMES[game.cartridge]
     for name in (*_CLEARED, "screens", "owed_pixels"):
         console[name] = 0
     console["timer_value"], console["timer_shift"] = 25 + twister.draw(1)[0] % 75, 6
@@ -89,54 +91,55 @@ def _hardware_reset(console: Record, game: Game, twister: Twister) -> None:
     console["vsync_deadline"] = DISARMED
     console["window_end"] = console["height"] * LINE_CLOCKS  # Used only if a frame is unfinished.
     console["registers"][S], console["nz"] = 0xFF, 1
-    refresh(console)
-    _read_reset_vector(console)
+    _start_cpu(box)
 
 
 @kernel
-def _read_reset_vector(c: Record) -> None:
+def _start_cpu(box: Boxed) -> None:
+    c = box[0]
+    refresh(c)
     for byte in range(2):
         plain = np.int64(c.data[image_index(c, 0xFFFC + byte)])
         c.pc |= (plain if plain >= 0 else read_cartridge(c, 0xFFFC + byte)) << 8 * byte
 
 
-def reset_game(console: Record, game: Game, twister: Twister, sticky: StickyActions | None) -> int:
+def reset_game(box: Boxed, game: Game, twister: Twister, sticky: StickyActions | None) -> int:
     """Restart the machine and follow the game's recipe. Return what that adds to the episode's clock."""
     rules = rules_of(game.name)
-    _hardware_reset(console, game, twister)
-    play(console, bytes(_SETTLING_FRAMES) + _PRESS_RESET, 0, IGNORE_RULES)
+    _hardware_reset(box, game, twister)
+    play(box, bytes(_SETTLING_FRAMES) + _PRESS_RESET, 0, IGNORE_RULES)
     _, memory = compile_rules(game.name)
-    console["memory"][: len(memory)] = memory
-    clock = sum(_follow(console, step, sticky) for step in rules.get("setup", []))
-    play(console, _PRESS_RESET + _actions(rules.get("start", [])), 0, UPDATE_RULES)
+    box[0]["memory"][: len(memory)] = memory
+    clock = sum(_follow(box, step, sticky) for step in rules.get("setup", []))
+    play(box, _PRESS_RESET + _actions(rules.get("start", [])), 0, UPDATE_RULES)
     if sticky:
         sticky.held = NOOP
     return clock
 
 
-def _follow(console: Record, step: str, sticky: StickyActions | None) -> int:
+def _follow(box: Boxed, step: str, sticky: StickyActions | None) -> int:
     command, _, condition = step.partition(" until ")
     verb, *words = command.split()
 
     def once() -> int:
         if verb == "reset":
-            play(console, _PRESS_RESET, 0, UPDATE_RULES)
+            play(box, _PRESS_RESET, 0, UPDATE_RULES)
             return 0
         if verb == "select":
-            play(console, bytes([SELECT]) * int(words[0]), 0, IGNORE_RULES)
-            play(console, bytes([NOOP]), 0, UPDATE_RULES)
+            play(box, bytes([SELECT]) * int(words[0]), 0, IGNORE_RULES)
+            play(box, bytes([NOOP]), 0, UPDATE_RULES)
             return 1
         actions = _actions(words)
         if sticky:
             actions = b"".join(sticky.play(action, 1) for action in actions)
-        play(console, actions, 0, OBEY_RULES)
+        play(box, actions, 0, OBEY_RULES)
         return len(actions)
 
     if not condition:
         return once()
-    code, clock = compile_condition(condition, console["ram"].tobytes()), 0
+    code, clock = compile_condition(condition, box["ram"].tobytes()), 0
     for _ in range(_MOST_REPEATS):
-        if run_rules(console, code, len(code)):
+        if holds(box, code):
             return clock
         clock += once()
     raise PalealeError(f"The game did not start: its menu never got past {step!r}.")
@@ -146,6 +149,5 @@ def _actions(words: list[str]) -> bytes:
     """Such as ["FIRE", "NOOP*5"], as a byte per frame."""
     repeats = (word.partition("*") for word in words)
     return b"".join(
-        bytes([(*ACTION_NAMES, "RESET").index(name)]) * int(times or 1)
-        for name, _, times in repeats
+        bytes([(*ACTION_NAMES, "RESET").index(name)]) * int(times or 1) for name, _, times in repeats
     )

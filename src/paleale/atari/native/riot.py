@@ -7,7 +7,7 @@ from paleale.kernels.compiler import Record, inline
 _INTERVAL_SHIFTS = (0, 3, 6, 10)
 
 # What a loop that does nothing but read the timer is waiting for.
-UNTIL_ZERO, UNTIL_NEGATIVE, UNTIL_FLAG = range(3)
+UNTIL_ZERO, UNTIL_NEGATIVE, UNTIL_POSITIVE, UNTIL_FLAG = range(4)
 
 
 @inline
@@ -44,12 +44,9 @@ def skip_timer_wait(cpu: Record, c: Record, operand: int, until: int) -> None:
     """Jump over the rounds of a `load timer; branch back` loop that are sure to go round again."""
     period = 7 + ((cpu.pc ^ cpu.pc + 5) > 0xFF)
     elapsed = cpu.cycle + 3 - c.timer_started  # At the load that is about to happen.
-    remaining = (c.timer_value - (until == UNTIL_ZERO) << c.timer_shift) - elapsed
-    if (
-        remaining > 0
-        and elapsed >= 0
-        and (until != UNTIL_NEGATIVE or remaining <= 128 << c.timer_shift)
-    ):
+    least = 1 if until == UNTIL_ZERO else 128 if until == UNTIL_POSITIVE else 0  # To go round again.
+    remaining = (c.timer_value - least << c.timer_shift) - elapsed
+    if remaining > 0 and elapsed >= 0 and (until != UNTIL_NEGATIVE or remaining <= 128 << c.timer_shift):
         rounds = min(natural(remaining + period - 1) // natural(period), natural(cpu.left - 1) // 2)
         cpu.cycle += rounds * period
         cpu.left -= 2 * rounds

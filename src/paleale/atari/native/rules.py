@@ -15,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paleale.kernels.bits import natural
-from paleale.kernels.compiler import Record, kernel
+from paleale.kernels.compiler import Boxed, Record, kernel, subroutine
 
 Code = NDArray[np.int32]
 
@@ -93,9 +93,7 @@ class _Compiler:
             case ast.UnaryOp(ast.Not(), operand):
                 return self.emit(_EQUAL, self.emit(_NUMBER, 0), value(operand))
             case ast.Compare(left, [ast.In()], [ast.Tuple(members)]):
-                return self._sum(
-                    [self.emit(_EQUAL, value(left), value(member)) for member in members]
-                )
+                return self._sum([self.emit(_EQUAL, value(left), value(member)) for member in members])
             case ast.Compare(left, [ast.Gt() | ast.GtE() as relation], [right]):
                 return self.emit(_MIRRORED[type(relation)], value(right), value(left))
             case ast.BinOp(left, operator, right) | ast.Compare(left, [operator], [right]):
@@ -107,21 +105,15 @@ class _Compiler:
             case ast.IfExp(condition, then, otherwise):
                 return self.emit(_CHOOSE, value(condition), value(then), value(otherwise))
             case ast.Call(ast.Name(name), arguments) if name in _FUNCTIONS:
-                return self.expression(
-                    _FUNCTIONS[name], dict(zip("mn", map(value, arguments), strict=False))
-                )
+                return self.expression(_FUNCTIONS[name], dict(zip("mn", map(value, arguments), strict=False)))
             case ast.Call(ast.Name("total"), [term, *bounds]):
-                return self._sum(
-                    [self._node(term, names | {"b": byte}) for byte in self._ranges(bounds)]
-                )
+                return self._sum([self._node(term, names | {"b": byte}) for byte in self._ranges(bounds)])
             case ast.Call(ast.Name("same"), bounds):
                 first, *rest = self._ranges(bounds)
                 differences = self._sum([self.emit(_UNEQUAL, first, byte) for byte in rest])
                 return self.emit(_EQUAL, differences, self.emit(_NUMBER, 0))
             case ast.Call(ast.Name("bcd"), addresses):
-                return self._places(
-                    [self.emit(_DECIMAL, byte) for byte in self._bytes(addresses)], 100
-                )
+                return self._places([self.emit(_DECIMAL, byte) for byte in self._bytes(addresses)], 100)
             case ast.Call(ast.Name("digits"), addresses):
                 return self._places(
                     [self.expression(self._digit, {"b": b}) for b in self._bytes(addresses)], 10
@@ -134,9 +126,7 @@ class _Compiler:
     def _ranges(self, bounds: list[ast.expr]) -> list[int]:
         ends = [ast.literal_eval(bound) for bound in bounds]
         pairs = zip(ends[::2], ends[1::2], strict=True)
-        return [
-            self.emit(_BYTE, address) for first, last in pairs for address in range(first, last + 1)
-        ]
+        return [self.emit(_BYTE, address) for first, last in pairs for address in range(first, last + 1)]
 
     def _sum(self, terms: list[int]) -> int:
         return reduce(lambda a, b: self.emit(_ADD, a, b), terms)
@@ -176,6 +166,11 @@ def compile_condition(text: str, ram_before: bytes) -> Code:
 
 
 @kernel
+def holds(box: Boxed, condition: Code) -> bool:
+    return run_rules(box[0], condition, len(condition)) != 0
+
+
+@subroutine
 def run_rules(c: Record, code: Code, length: int) -> int:
     """Run a program, and return its last value."""
     values, result = c.rule_values, 0
@@ -184,9 +179,7 @@ def run_rules(c: Record, code: Code, length: int) -> int:
         if operation == _NUMBER:
             result = first
         elif operation == _BYTE:
-            result = np.int64(
-                c.cartridge_ram[first & 0x7F] if first & 0x1000 else c.ram[first & 0x7F]
-            )
+            result = np.int64(c.cartridge_ram[first & 0x7F] if first & 0x1000 else c.ram[first & 0x7F])
         elif operation == _RECALL:
             result = c.memory[natural(first)]
         elif operation == _REMEMBER:

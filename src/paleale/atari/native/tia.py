@@ -124,7 +124,7 @@ def _ctrlpf(cpu: Record, c: Record, value: int) -> None:
     resized = (c.ctrlpf ^ value) & 0x30
     c.ctrlpf = value & 0x37
     if resized:
-        place(c, np.int64(BALL))
+        place(c, BALL)
     if c.mirrored != value & 1:
         if _line_clock(cpu) < BLANK_CLOCKS + 79:
             c.mirrored = value & 1
@@ -154,9 +154,7 @@ def _playfield(cpu: Record, c: Record, value: int, number: int) -> None:
 def _reset_player(cpu: Record, c: Record, value: int, player: int) -> None:
     clock = _line_clock(cpu)
     position = 3 if clock < BLANK_CLOCKS else natural(clock - 63) % WIDTH
-    falls = _RESET_FALLS[
-        c.nusiz[player] & 7, natural(position - c.position[player] + WIDTH) % WIDTH
-    ]
+    falls = _RESET_FALLS[c.nusiz[player] & 7, natural(position - c.position[player] + WIDTH) % WIDTH]
     if falls == _WITHIN:
         push_horizon(c, 3 * cpu.cycle + 11)
     settle(c)
@@ -171,11 +169,7 @@ def _reset_object(cpu: Record, c: Record, value: int, thing: int) -> None:
     position = 2 if clock < BLANK_CLOCKS else natural(clock - 64) % WIDTH
     for i in range(len(_SPECIAL_RESETS)):
         special = _SPECIAL_RESETS[i]
-        if (
-            special[0] == thing
-            and 3 * (cpu.cycle - special[1]) == c.last_hmove
-            and special[2] == clock
-        ):
+        if special[0] == thing and 3 * (cpu.cycle - special[1]) == c.last_hmove and special[2] == clock:
             position = special[3]
     settle(c)
     c.position[thing] = position
@@ -227,9 +221,7 @@ def _lock_missile(cpu: Record, c: Record, value: int, player: int) -> None:
 @inline
 def _motion(cpu: Record, c: Record, value: int, thing: int) -> None:
     # Cosmic Ark's starfield: lowering missile 0's motion just as HMOVE counts it out.
-    if thing == M0 and rarely(
-        c.motion[M0] == 7 and value >> 4 == 6 and 3 * (cpu.cycle - 21) == c.last_hmove
-    ):
+    if thing == M0 and rarely(c.motion[M0] == 7 and value >> 4 == 6 and 3 * (cpu.cycle - 21) == c.last_hmove):
         settle(c)
         c.starfield, c.star_phase = 1, 0
         c.watch |= LINE_WORK
@@ -243,9 +235,7 @@ def _hmove(cpu: Record, c: Record, value: int) -> None:
     if c.hmove_blank and (cycle <= 20 or cycle == 75):
         # The bar is the next pixels 0-7 that the beam completes.
         bar_end = BLANK_CLOCKS + BLANK_PIXELS
-        c.blank_end = (
-            natural(c.horizon + LINE_CLOCKS - bar_end) // LINE_CLOCKS * LINE_CLOCKS + bar_end
-        )
+        c.blank_end = natural(c.horizon + LINE_CLOCKS - bar_end) // LINE_CLOCKS * LINE_CLOCKS + bar_end
     c.last_hmove, c.starfield = 3 * cpu.cycle, 0
     for thing in range(5):
         displacement = c.displacements[cycle, c.motion[thing] & 15]
@@ -291,14 +281,8 @@ _REGISTERS = {
     0x1C: _write(1, (_graphics, P1), (_show, P0), (_show, P1), (_show, BALL)),
     **{0x1B + thing: _write(0, (_enable, thing), (_show, thing)) for thing in (M0, M1, BALL)},
     **{0x20 + thing: _write(0, (_motion, thing)) for thing in range(5)},
-    **{
-        0x25 + i: _write(0, (_delay, thing), (_show, thing))
-        for i, thing in enumerate((P0, P1, BALL))
-    },
-    **{
-        0x28 + player: _write(0, (_lock_missile, player), (_show, M0 + player))
-        for player in (P0, P1)
-    },
+    **{0x25 + i: _write(0, (_delay, thing), (_show, thing)) for i, thing in enumerate((P0, P1, BALL))},
+    **{0x28 + player: _write(0, (_lock_missile, player), (_show, M0 + player)) for player in (P0, P1)},
     0x2A: _write(0, _hmove),
     0x2B: _write(0, _clear_motion),
     0x2C: _write(0, _clear_collisions),
