@@ -135,7 +135,8 @@ class Encoder:
 
     def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int, int, int]:
         counts = _advance(
-            self._box, screen,
+            self._box,
+            screen,
             remember,
             self._positions,
             self._bitmap,

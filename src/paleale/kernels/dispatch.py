@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from llvmlite import ir
+from llvmlite.binding import get_process_triple
 from numba import types
 from numba.core import cgutils
 from numba.extending import intrinsic
@@ -21,7 +22,8 @@ _I64 = ir.IntType(64)
 NUMBER_BITS = 16
 
 
-CC = "preserve_mostcc"
+# Where LLVM offers it, an outlined function saves the registers that it uses, so its callers need not.
+_CONVENTION = "preserve_mostcc" if get_process_triple().startswith(("x86_64", "aarch64", "arm64")) else ""
 
 
 def _call(context: Any, builder: Any, function: Any, kinds: Sequence[Any], values: Sequence[Any]) -> Any:
@@ -66,11 +68,12 @@ def switch(programs: Sequence[Program]) -> Any:
     return run
 
 
-def interpreter(programs: Sequence[Program]) -> Any:
-    """A function `(word, a, b)` that runs one program after another, until an empty one.
+def interpreter(phrases: Sequence[Sequence[Program]]) -> Any:
+    """A function `(word, a, b)` that runs phrases of programs until a program's result is negative.
 
-    A word is a program's number in its low 16 bits and the value to start it with above those.
-    Each program's result is the next word.
+    A word is a phrase's number in its low 16 bits and the value to start it with above those.
+    Within a phrase each program starts with the result of the one before, and the last one's
+    result is the next word.
     """
 
     @intrinsic
@@ -78,7 +81,7 @@ def interpreter(programs: Sequence[Program]) -> Any:
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             word = cgutils.alloca_once_value(builder, args[0])
             choose, after = builder.append_basic_block(), builder.append_basic_block()
-            arms = [builder.append_basic_block() for _ in programs]
+            arms = [builder.append_basic_block() for _ in phrases]
             addresses = [ir.BlockAddress(builder.function, arm) for arm in arms]
             table = cgutils.global_constant(
                 builder, "arms", ir.Constant(ir.ArrayType(addresses[0].type, len(arms)), addresses)
@@ -89,16 +92,20 @@ def interpreter(programs: Sequence[Program]) -> Any:
             builder.position_at_end(choose)
             number = builder.and_(builder.load(word), _I64((1 << NUMBER_BITS) - 1))
             jump = builder.branch_indirect(builder.load(builder.gep(table, [_I64(0), number])))
-            for arm, program in zip(arms, programs, strict=True):
+            for number, (arm, phrase) in enumerate(zip(arms, phrases, strict=True)):
                 jump.add_destination(arm)
                 builder.position_at_end(arm)
+                # Disguise the pointer, or LLVM computes all its fields' addresses before the loop.
+                second_again = call_llvm(builder, "llvm.launder.invariant.group.p0", args[2].type, args[2:])
                 value = builder.lshr(builder.load(word), _I64(NUMBER_BITS))
-                # Disguise the pointer, or LLVM works out all its fields' addresses before the loop and spills them.
-                shared = args[1], call_llvm(builder, "llvm.launder.invariant.group.p0", args[2].type, args[2:])
-                builder.store(_emit(context, builder, program, (first, second), shared, value), word)
+                for program in phrase:
+                    value = _emit(context, builder, program, (first, second), (args[1], second_again), value)
+                    with builder.if_then(builder.icmp_signed("<", value, _I64(0)), likely=False):
+                        builder.branch(after)
+                builder.store(value, word)
                 # An empty instruction of its own keeps an arm from jumping into another's equal ending.
-                builder.asm(ir.FunctionType(ir.VoidType(), [_I64]), "", "i", [_I64(arms.index(arm))], True)
-                builder.branch(choose if program else after)
+                builder.asm(ir.FunctionType(ir.VoidType(), [_I64]), "", "i", [_I64(number)], True)
+                builder.branch(choose)
             builder.position_at_end(after)
             return context.get_dummy_value()
 
@@ -122,7 +129,7 @@ def outlined(function: Function) -> Function:
             name = f"{function.__module__}.{function.__name__}"
             callee = cgutils.get_or_insert_function(builder.module, shape, name)
             if callee.is_declaration:
-                callee.linkage, callee.calling_convention = "linkonce_odr", CC
+                callee.linkage, callee.calling_convention = "linkonce_odr", _CONVENTION
                 callee.attributes.add("noinline")
                 inner = ir.IRBuilder(callee.append_basic_block())
                 result = _call(context, inner, body, [record], callee.args)

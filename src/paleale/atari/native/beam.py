@@ -30,7 +30,7 @@ from paleale.atari.native.objects import (
     redraw_playfield,
 )
 from paleale.kernels.bits import lowest_bit, natural, rarely
-from paleale.kernels.compiler import Record, inline, subroutine
+from paleale.kernels.compiler import Record, inline
 from paleale.kernels.dispatch import outlined
 from paleale.kernels.vectors import Vector, any_set, filled, lane, load, select, store
 

@@ -13,7 +13,7 @@ from paleale.atari.native.machine import REGISTERS
 from paleale.atari.native.riot import read_riot, write_riot
 from paleale.atari.native.tia import NO_REGISTER, WRITES, WSYNC, read_tia
 from paleale.kernels.bits import rarely
-from paleale.kernels.compiler import Record, inline, subroutine
+from paleale.kernels.compiler import Record, inline
 from paleale.kernels.dispatch import outlined, switch
 from paleale.kernels.records import stack_record
 
@@ -30,6 +30,7 @@ def read(cpu: Record, c: Record, address: int) -> int:
     if rarely(value < 0):
         c.cycle, c.left = cpu.cycle, cpu.left
         value = _read_device(c, address, cpu.bus) & 0xFF
+        cpu.left = c.left
     cpu.bus = value
     return value
 
@@ -59,7 +60,7 @@ def _write_device(c: Record, address: int, value: int, after_write: bool) -> Non
     elif address & 0x80:
         write_riot(c, address, value)
     else:
-        cpu, register = new_registers(), address & 0x3F
+        cpu, register = new_registers(), min(address & 0x3F, NO_REGISTER)
         cpu.cycle, cpu.left = c.cycle, c.left
         # The CPU ignores a halt that comes between two writes.
         _write_tia(NO_REGISTER if after_write and register == WSYNC else register, cpu, c, value & 0xFF)

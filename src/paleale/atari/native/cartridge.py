@@ -11,7 +11,6 @@ from numpy.typing import NDArray
 from paleale.atari.native import dpc
 from paleale.atari.native.dpc import read_dpc, step_random, write_dpc
 from paleale.atari.native.machine import MAX_IMAGE, PAGE
-from paleale.kernels.bits import natural
 from paleale.kernels.compiler import Record, inline
 from paleale.kernels.vectors import load, store
 
@@ -101,6 +100,9 @@ def _touch(c: Record, offset: int) -> None:
             spot = c.bank & ~(7 << digit) | (spot & 7) << digit
         c.bank = spot
         map_bank(c)
+        # The CPU must leave its loop for a moment, to find its place in the new bank.
+        c.unused += c.left
+        c.left = 0
 
 
 @inline

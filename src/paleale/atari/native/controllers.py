@@ -57,21 +57,19 @@ def _charge_cycles(resistance: int) -> int:
 @inline
 def hold(c: Record, action: int) -> None:
     """Set the inputs for one frame."""
+    press(c, action)
+    c.paddle = turned_paddle(c, c.paddle, action, 1)
+
+
+@inline
+def press(c: Record, action: int) -> None:
     row = c.pins[natural(action)]
     c.swcha, c.swchb, c.fire[0], c.fire[1] = row[0], row[1], row[2], row[3]
-    c.paddle = turned_paddle(c, c.paddle, action)
 
 
 @inline
-def turned_paddle(c: Record, paddle: int, action: int) -> int:
-    return min(max(paddle + c.pins[natural(action), 4], PADDLE_MIN), c.paddle_max)
-
-
-@inline
-def note_input(c: Record, which: int) -> None:
-    if not c.inputs_read:
-        c.left_at_first_input = c.left
-    c.inputs_read |= which
+def turned_paddle(c: Record, paddle: int, action: int, frames: int) -> int:
+    return min(max(paddle + frames * c.pins[natural(action), 4], PADDLE_MIN), c.paddle_max)
 
 
 @inline
@@ -83,7 +81,7 @@ def read_paddle(c: Record, number: int) -> int:
     if cycles == _NEVER_CHARGED or c.vblank & 0x80:
         return 0
     if number == c.agents_paddle:
-        note_input(c, READ_PADDLE)
+        c.inputs_read |= READ_PADDLE
         cycles = _charge_cycles(natural(c.paddle))
     # In ale-py a paddle that was full before this frame began reads as empty.
     return 0x80 if c.origin <= c.dump_released + cycles < c.cycle else 0

@@ -1,19 +1,19 @@
 """The CPU's loop, which runs instructions that were decoded when the ROM was loaded.
 
-Each opcode has a program. Decoding picks a faster one in two cases that it can see in advance: a
-store to a TIA register, and a loop that waits for the timer. Where fetching an instruction could
-have effects or could change, as in RAM, it is fetched through the bus each time.
+Each opcode has a program. Decoding picks a faster one where it can see more in advance: a store
+to a TIA register, a loop that waits for the timer, or a common run of instructions. Where a fetch
+could have effects or could change, as in RAM, the instruction is fetched through the bus each time.
 """
 
 import numpy as np
 
 from paleale.atari.native import operations as op
 from paleale.atari.native.bus import new_registers, read
-from paleale.atari.native.cartridge import image_index
 from paleale.atari.native.instructions import INSTRUCTIONS, OPCODE_OF
 from paleale.atari.native.machine import MAX_IMAGE, PAGE
+from paleale.atari.native.phrases import PHRASES
 from paleale.atari.native.riot import UNTIL_FLAG, UNTIL_NEGATIVE, UNTIL_POSITIVE, UNTIL_ZERO, skip_timer_wait
-from paleale.atari.native.tia import WRITES
+from paleale.atari.native.tia import NO_REGISTER, REGISTER_NAMES, WRITES
 from paleale.kernels.bits import natural
 from paleale.kernels.compiler import Record, inline, kernel
 from paleale.kernels.dispatch import NUMBER_BITS, Program, interpreter
@@ -33,7 +33,10 @@ _TIMER_LOOPS = {
 _FIRST_TIA_STORE = len(INSTRUCTIONS)
 _FIRST_TIMER_LOOP = _FIRST_TIA_STORE + len(WRITES)
 _FETCH = _FIRST_TIMER_LOOP + len(_TIMER_LOOPS)
-_STOP = _FETCH + 1
+_STOP = -1
+
+_NUMBER_OF = OPCODE_OF | {name: _FIRST_TIA_STORE + address for address, name in enumerate(REGISTER_NAMES)}
+_PHRASES = [[_NUMBER_OF[name] for name in phrase] for phrase in PHRASES]
 
 
 def decode(console: Record) -> None:
@@ -46,19 +49,32 @@ def decode(console: Record) -> None:
     program = opcode.copy()
     for register, store in enumerate(_STORES):
         to_tia = (opcode == store) & (low >= 0) & (low < 0x80)
-        program[to_tia], operand[to_tia] = _FIRST_TIA_STORE + low[to_tia] % 64, register
+        program[to_tia], operand[to_tia] = (
+            _FIRST_TIA_STORE + np.minimum(low[to_tia] % 64, NO_REGISTER),
+            register,
+        )
     at_timer = np.flatnonzero((operand & 0x1284 == 0x284) & (fifth == 0xFB) & (room > 5))
     for number, (load_name, flag, branch) in enumerate(_TIMER_LOOPS, _FIRST_TIMER_LOOP):
         loop = (opcode[at_timer] == OPCODE_OF[f"{load_name}:a"]) & (low[at_timer] & 1 == flag)
         program[at_timer[loop & (fourth[at_timer] == OPCODE_OF[f"{branch}:#"])]] = number
 
     plain = (opcode >= 0) & (operand >= 0) & (room > length)
-    console["code"] = np.where(plain, program | operand << NUMBER_BITS, _FETCH).astype(np.uint32)
+    single = np.append(np.where(plain, program, _FETCH), [_FETCH] * 3)
+    program = single[:MAX_IMAGE].copy()
+    for number, (first, *rest) in enumerate(_PHRASES, _FETCH + 1):
+        starts = reached = np.flatnonzero(single == first)
+        for following in rest:
+            reached = reached + length[reached]
+            matches = single[reached] == following
+            starts, reached = starts[matches], reached[matches]
+        program[starts] = number
+    console["code"] = program | np.where(plain, operand, 0) << NUMBER_BITS
 
 
 @inline
 def _begin(cpu: Record, c: Record, operand: int, length: int, cycles: int, opcode: int) -> int:
     cpu.pc += length
+    cpu.index += length
     cpu.cycle += cycles
     cpu.left -= 1
     cpu.bus = opcode
@@ -72,8 +88,12 @@ def _stored_register(cpu: Record, c: Record, operand: int) -> int:
 
 @inline
 def _next(cpu: Record, c: Record, value: int) -> int:
-    word = np.int64(c.code[image_index(c, cpu.pc)])
-    return word if cpu.left else _STOP
+    return np.int64(c.code[np.uint64(cpu.index)]) if cpu.left > 0 else _STOP
+
+
+@inline
+def _next_operand(cpu: Record, c: Record, value: int) -> int:
+    return _next(cpu, c, value) >> NUMBER_BITS
 
 
 @inline
@@ -85,29 +105,34 @@ def _fetch(cpu: Record, c: Record, value: int) -> int:
     for byte in range(1, length):
         word |= read(cpu, c, cpu.pc + byte & 0xFFFF) << NUMBER_BITS + 8 * (byte - 1)
     cpu.cycle -= cycles
-    cpu.pc = (cpu.pc + length & 0xFFFF) - length
+    op.jump(cpu, c, cpu.pc + length & 0xFFFF)  # The next instruction may be in another page.
+    cpu.pc -= length
+    cpu.index -= length
     return word
 
 
 def _program(opcode: int, steps: Program | None = None) -> Program:
     instruction = INSTRUCTIONS[opcode]
-    return (
-        (_begin, instruction.length, instruction.cycles, opcode),
-        *(steps or instruction.steps),
-        _next,
-    )
+    return (_begin, instruction.length, instruction.cycles, opcode), *(steps or instruction.steps)
 
 
+def _phrase(programs: list[Program]) -> list[Program]:
+    return [*((*program, _next_operand) for program in programs[:-1]), (*programs[-1], _next)]
+
+
+_PROGRAMS = [
+    *map(_program, range(len(INSTRUCTIONS))),
+    *(_program(_STORES[0], (_stored_register, *steps)) for steps in WRITES),
+    *(
+        ((skip_timer_wait, until), *_program(OPCODE_OF[f"{loop[0]}:a"]))
+        for loop, until in _TIMER_LOOPS.items()
+    ),
+]
 _interpret = interpreter(
     [
-        *map(_program, range(len(INSTRUCTIONS))),
-        *(_program(_STORES[0], (_stored_register, *steps)) for steps in WRITES),
-        *(
-            ((skip_timer_wait, until), *_program(OPCODE_OF[f"{loop[0]}:a"]))
-            for loop, until in _TIMER_LOOPS.items()
-        ),
-        (_fetch,),
-        (),
+        *(_phrase([program]) for program in _PROGRAMS),
+        [(_fetch,)],
+        *(_phrase([_PROGRAMS[number] for number in phrase]) for phrase in _PHRASES),
     ]
 )
 
@@ -116,7 +141,11 @@ _interpret = interpreter(
 def run_cpu(c: Record) -> None:
     """Run `c.left` instructions, or until something halts the CPU. Leave the rest in `c.left`."""
     cpu = new_registers()
-    cpu.pc, cpu.cycle, cpu.left = c.pc, c.cycle, 0 if c.jammed else c.left
-    c.unused = 0
-    _interpret(_next(cpu, c, 0), cpu, c)
-    c.pc, c.cycle, c.left = cpu.pc, cpu.cycle, c.unused
+    cpu.pc, cpu.cycle, cpu.left = c.pc, c.cycle, c.left
+    c.halted = c.jammed
+    while cpu.left > 0 and not c.halted:
+        c.unused = 0
+        op.jump(cpu, c, cpu.pc)
+        _interpret(_next(cpu, c, 0), cpu, c)
+        cpu.left += c.unused
+    c.pc, c.cycle, c.left = cpu.pc, cpu.cycle, cpu.left

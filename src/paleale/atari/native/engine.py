@@ -1,12 +1,16 @@
 """The engine that runs on the native console."""
 
+import copy
 import hashlib
+from collections.abc import Sequence
+from typing import Any
 
-from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes
+from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes, Expander
 from paleale.atari.games import Game
-from paleale.atari.native.frames import OBEY_RULES, update_buffer, play
+from paleale.atari.native.frames import OBEY_RULES, play, update_buffer
 from paleale.atari.native.power import build_console, power_on, reset_game
 from paleale.atari.native.rules import LIVES, OVER, rules_of
+from paleale.atari.native.snapshots import pack, unpack
 from paleale.atari.sticky import StickyActions
 from paleale.atari.twister import Twister
 from paleale.errors import PalealeError, UsageError
@@ -80,3 +84,27 @@ class NativeEngine:
     def lives(self) -> int:
         over = self._memory[OVER]
         return rules_of(self.game.name).get("lives_when_over", 0) if over else int(self._memory[LIVES])
+
+    def save(self) -> bytes:
+        """An exact snapshot: the machine, the console's generator and both frame buffers."""
+        return pack(self.game, self.box, self._twister, self.last_two_screens())
+
+    def restore(self, saved: bytes) -> None:
+        unpack(saved, self.game, self.box, self._twister, self._screens)
+
+    def copy(self) -> "NativeEngine":
+        return copy.copy(self)
+
+    def __getstate__(self) -> tuple[Any, ...]:
+        return self.game, self._rom, self.reset_clock, self.save()
+
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self.game, rom, self.reset_clock, saved = state
+        self._attach(rom)
+        self._twister = Twister(0)
+        self.restore(saved)
+
+    def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> Expander:
+        from paleale.atari.native.expander import NativeExpander
+
+        return NativeExpander(self.game, self.box, actions, frame_skip, identity)

@@ -29,16 +29,21 @@ _BEFORE_FRAME, _BEFORE_PAYING = range(2)
 OBEY_RULES, UPDATE_RULES, IGNORE_RULES = range(3)
 
 
-@subroutine
+@kernel
+def refresh_console(box: Boxed) -> None:
+    refresh(box[0])
+
+
+@outlined
 def refresh(c: Record) -> None:
     """Rebuild all that is derived from the state."""
     map_bank(c)
     rebuild_objects(c)
 
 
-@subroutine
+@outlined
 def begin_step(c: Record) -> None:
-    c.left, c.pause_cycle, c.inputs_read = STEP_INSTRUCTIONS, c.last_cycle + 1, 0
+    c.left, c.pause_cycle = STEP_INSTRUCTIONS, c.last_cycle + 1
     if c.mid_frame:
         return
     c.mid_frame, c.greyed, c.side = 1, 0, c.side ^ 1
@@ -66,7 +71,7 @@ def run(c: Record) -> None:
     call_at(c.run_cpu, c)
 
 
-@subroutine
+@outlined
 def end_step(c: Record) -> None:
     settle(c)
     if c.mid_frame and not c.greyed:

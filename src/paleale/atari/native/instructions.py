@@ -26,7 +26,7 @@ CPY:#  CMP:ix nop:#  dcp:ix CPY:z  CMP:z  DEC:z  dcp:z  INY CMP:#  DEX sbx:#  CP
 BNE:#  CMP:iy jam    dcp:iy nop:zx CMP:zx DEC:zx dcp:zx CLD CMP:ay nop dcp:ay nop:ax CMP:ax DEC:ax dcp:ax
 CPX:#  SBC:ix nop:#  isc:ix CPX:z  SBC:z  INC:z  isc:z  INX SBC:#  NOP sbc:#  CPX:a  SBC:a  INC:a  isc:a
 BEQ:#  SBC:iy jam    isc:iy nop:zx SBC:zx INC:zx isc:zx SED SBC:ay nop isc:ay nop:ax SBC:ax INC:ax isc:ax
-"""  # noqa: E501
+"""
 
 
 class Instruction(NamedTuple):

@@ -89,9 +89,9 @@ _DERIVED: Fields = [
 _RUN: Fields = [
     ("left", np.int64),  # Instructions until the CPU stops.
     ("unused", np.int64),  # What was left when something stopped it early.
+    ("halted", np.int64),
     ("pause_cycle", np.int64),  # A TIA write at or after this stops it.
     ("inputs_read", np.int64),
-    ("left_at_first_input", np.int64),
     ("run_cpu", np.int64),  # The address of compiled code.
 ]
 _GAME: Fields = [
@@ -128,7 +128,8 @@ def _laid_out(*layers: Fields) -> np.dtype[np.void]:
     return np.dtype(fields, align=True)
 
 
-STATE_SIZE = _laid_out(STATE).itemsize
+STATE_TYPE = _laid_out(STATE)
+STATE_SIZE = STATE_TYPE.itemsize
 MACHINE_SIZE = _laid_out(STATE, _DERIVED).itemsize
 
 _SCREENS: Fields = [
@@ -141,5 +142,6 @@ _SCREENS: Fields = [
 
 CONSOLE = _laid_out(STATE, _DERIVED, _RUN, _GAME, _TABLES, _SCREENS)
 
-# While the CPU runs, these live in the host's registers. `bus` is the last byte read.
-REGISTERS = np.dtype(_each(np.int64, "pc cycle left bus address"), align=True)
+# While the CPU runs, these live in the host's registers. `index` is where `pc` is in the image,
+# `bus` the last byte read, and `address` where the instruction will write.
+REGISTERS = np.dtype(_each(np.int64, "pc index cycle left bus address"), align=True)

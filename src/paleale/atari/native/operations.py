@@ -6,6 +6,7 @@ A step that returns nothing passes its value on, so `lda` and `ldx` in a row are
 import numpy as np
 
 from paleale.atari.native.bus import read, write
+from paleale.atari.native.cartridge import image_index
 from paleale.atari.native.machine import A, S, X
 from paleale.atari.native.tia import halt
 from paleale.kernels.bits import natural, rarely
@@ -201,12 +202,12 @@ def branch(cpu: Record, c: Record, offset: int, flag: int, state: int) -> None:
     if is_set == state:
         target = cpu.pc + np.int8(offset) & 0xFFFF
         cpu.cycle += 1 + ((cpu.pc ^ target) > 0xFF)
-        cpu.pc = target
+        jump(cpu, c, target)
 
 
 @inline
 def jump(cpu: Record, c: Record, address: int) -> None:
-    cpu.pc = address
+    cpu.pc, cpu.index = address, image_index(c, address)
 
 
 @inline
@@ -228,7 +229,7 @@ def call(cpu: Record, c: Record, low: int) -> None:
     cpu.bus = low
     peek_stack(cpu, c, low)
     _push_pc(cpu, c)
-    cpu.pc = low | read(cpu, c, cpu.pc) << 8
+    jump(cpu, c, low | read(cpu, c, cpu.pc) << 8)
 
 
 @inline
@@ -240,7 +241,7 @@ def pull_address(cpu: Record, c: Record, value: int) -> int:
 @inline
 def resume_after(cpu: Record, c: Record, address: int) -> None:
     read(cpu, c, address)
-    cpu.pc = address + 1 & 0xFFFF
+    jump(cpu, c, address + 1 & 0xFFFF)
 
 
 @inline

@@ -15,7 +15,7 @@ from paleale.atari.native.cpu import decode, run_cpu
 from paleale.atari.native.frames import IGNORE_RULES, OBEY_RULES, UPDATE_RULES, play, refresh
 from paleale.atari.native.machine import CONSOLE, LINE_CLOCKS, LINE_CYCLES, STATE, S
 from paleale.atari.native.objects import tables
-from paleale.atari.native.rules import compile_condition, compile_rules, rules_of, holds
+from paleale.atari.native.rules import compile_condition, compile_rules, holds, rules_of
 from paleale.atari.native.tia import DISARMED
 from paleale.atari.sticky import StickyActions
 from paleale.atari.twister import Twister

@@ -1,6 +1,6 @@
 """The RIOT chip's ports and timer. Its RAM is read and written directly by the bus."""
 
-from paleale.atari.native.controllers import READ_SWCHA, note_input
+from paleale.atari.native.controllers import READ_SWCHA
 from paleale.kernels.bits import natural
 from paleale.kernels.compiler import Record, inline
 
@@ -23,7 +23,7 @@ def write_riot(c: Record, address: int, value: int) -> None:
 def read_riot(c: Record, address: int) -> int:
     register = address & 7
     if register == 0:
-        note_input(c, READ_SWCHA)
+        c.inputs_read |= READ_SWCHA
         return c.swcha
     if register < 4:
         return c.swacnt if register == 1 else c.swchb if register == 2 else 0

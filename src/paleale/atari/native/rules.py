@@ -158,6 +158,12 @@ def compile_rules(game: str) -> tuple[Code, list[int]]:
     return compiler.code(), [rules.get("init", {}).get(name, 0) for name in compiler.memory]
 
 
+def recalled_places(game: str) -> list[int]:
+    """The places in the rules' memory on which later frames depend."""
+    code, _ = compile_rules(game)
+    return [OVER, *code[code[:, 0] == _RECALL, 1].tolist()]
+
+
 def compile_condition(text: str, ram_before: bytes) -> Code:
     """A program whose last value is that of `text`."""
     compiler = _Compiler(ram_before=ram_before)

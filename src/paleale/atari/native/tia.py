@@ -4,7 +4,7 @@ import numpy as np
 
 from paleale.atari.games import WIDTH
 from paleale.atari.native.beam import BLANK_PIXELS, push_horizon, settle
-from paleale.atari.native.controllers import READ_FIRE, note_input, read_paddle
+from paleale.atari.native.controllers import READ_FIRE, read_paddle
 from paleale.atari.native.machine import BLANK_CLOCKS, LINE_CLOCKS, LINE_CYCLES
 from paleale.atari.native.objects import (
     BALL,
@@ -26,7 +26,12 @@ from paleale.kernels.bits import natural, rarely
 from paleale.kernels.compiler import Record, inline
 from paleale.kernels.dispatch import Program
 
-WSYNC = 0x02
+REGISTER_NAMES = """
+VSYNC  VBLANK WSYNC  RSYNC  NUSIZ0 NUSIZ1 COLUP0 COLUP1 COLUPF COLUBK CTRLPF REFP0  REFP1  PF0    PF1    PF2
+RESP0  RESP1  RESM0  RESM1  RESBL  AUDC0  AUDC1  AUDF0  AUDF1  AUDV0  AUDV1  GRP0   GRP1   ENAM0  ENAM1  ENABL
+HMP0   HMP1   HMM0   HMM1   HMBL   VDELP0 VDELP1 VDELBL RESMP0 RESMP1 HMOVE  HMCLR  CXCLR
+""".split()  # noqa: SIM905
+WSYNC = REGISTER_NAMES.index("WSYNC")
 DISARMED = 2**31 - 1
 _SCALE_BITS = np.array(SCALE_BITS)
 
@@ -60,6 +65,7 @@ def _line_clock(cpu: Record) -> int:
 @inline
 def halt(cpu: Record, c: Record) -> None:
     """Stop the CPU once this instruction is complete."""
+    c.halted = 1
     c.unused += cpu.left
     cpu.left = 0
 
@@ -264,31 +270,32 @@ def _write(delay: int, *steps: object) -> Program:
     return (_access, delay), *steps
 
 
-IGNORED_WRITE = _write(0)  # RSYNC, sound, and addresses that are no register.
-_REGISTERS = {
-    0x00: _write(0, _vsync),
-    0x01: _write(1, _vblank),
-    WSYNC: _write(0, _wsync),
-    **{0x04 + player: _write(8, (_nusiz, player)) for player in (P0, P1)},
-    **{0x06 + which: _write(0, (_colour, which)) for which in range(4)},  # COLUP0, P1, PF, BK
-    0x0A: _write(0, _ctrlpf),
-    **{0x0B + player: _write(1, (_reflect, player)) for player in (P0, P1)},
-    **{0x0D + number: _write(0, (_playfield, number)) for number in range(3)},
-    **{0x10 + player: _write(0, (_reset_player, player)) for player in (P0, P1)},
-    **{0x10 + thing: _write(8, (_reset_object, thing)) for thing in (M0, M1)},
-    0x14: _write(0, (_reset_object, BALL)),
-    0x1B: _write(1, (_graphics, P0), (_show, P0), (_show, P1)),
-    0x1C: _write(1, (_graphics, P1), (_show, P0), (_show, P1), (_show, BALL)),
-    **{0x1B + thing: _write(0, (_enable, thing), (_show, thing)) for thing in (M0, M1, BALL)},
-    **{0x20 + thing: _write(0, (_motion, thing)) for thing in range(5)},
-    **{0x25 + i: _write(0, (_delay, thing), (_show, thing)) for i, thing in enumerate((P0, P1, BALL))},
-    **{0x28 + player: _write(0, (_lock_missile, player), (_show, M0 + player)) for player in (P0, P1)},
-    0x2A: _write(0, _hmove),
-    0x2B: _write(0, _clear_motion),
-    0x2C: _write(0, _clear_collisions),
+_PLAYERS, _MISSILES, _MOVABLE = {"0": P0, "1": P1}, {"0": M0, "1": M1}, ("P0", "P1", "M0", "M1", "BL")
+_EFFECTS = {
+    "VSYNC": _write(0, _vsync),
+    "VBLANK": _write(1, _vblank),
+    "WSYNC": _write(0, _wsync),
+    **{f"NUSIZ{n}": _write(8, (_nusiz, player)) for n, player in _PLAYERS.items()},
+    **{f"COLU{name}": _write(0, (_colour, which)) for which, name in enumerate(("P0", "P1", "PF", "BK"))},
+    "CTRLPF": _write(0, _ctrlpf),
+    **{f"REFP{n}": _write(1, (_reflect, player)) for n, player in _PLAYERS.items()},
+    **{f"PF{number}": _write(0, (_playfield, number)) for number in range(3)},
+    **{f"RESP{n}": _write(0, (_reset_player, player)) for n, player in _PLAYERS.items()},
+    **{f"RESM{n}": _write(8, (_reset_object, missile)) for n, missile in _MISSILES.items()},
+    "RESBL": _write(0, (_reset_object, BALL)),
+    "GRP0": _write(1, (_graphics, P0), (_show, P0), (_show, P1)),
+    "GRP1": _write(1, (_graphics, P1), (_show, P0), (_show, P1), (_show, BALL)),
+    **{f"ENA{_MOVABLE[thing]}": _write(0, (_enable, thing), (_show, thing)) for thing in (M0, M1, BALL)},
+    **{f"HM{name}": _write(0, (_motion, thing)) for thing, name in enumerate(_MOVABLE)},
+    **{f"VDEL{_MOVABLE[thing]}": _write(0, (_delay, thing), (_show, thing)) for thing in (P0, P1, BALL)},
+    **{f"RESMP{n}": _write(0, (_lock_missile, p), (_show, M0 + p)) for n, p in _PLAYERS.items()},
+    "HMOVE": _write(0, _hmove),
+    "HMCLR": _write(0, _clear_motion),
+    "CXCLR": _write(0, _clear_collisions),
 }
-WRITES = [_REGISTERS.get(register, IGNORED_WRITE) for register in range(64)]
-NO_REGISTER = 0x3F
+# By address. RSYNC, sound and the addresses past these do only what every write does.
+WRITES = [*(_EFFECTS.get(name, _write(0)) for name in REGISTER_NAMES), _write(0)]
+NO_REGISTER = len(REGISTER_NAMES)
 
 
 @inline
@@ -301,6 +308,6 @@ def read_tia(c: Record, register: int) -> int:
     if register < 12:
         return read_paddle(c, register - 8)
     if register < 14:
-        note_input(c, READ_FIRE)
+        c.inputs_read |= READ_FIRE
         return c.fire[register - 12]
     return 0
