@@ -6,7 +6,7 @@ from statistics import geometric_mean
 
 import numpy as np
 
-from paleale.atari.ale_engine import AleEngine
+from paleale.atari.ale_engine import load_ale
 from paleale.atari.games import Game
 
 FRAME_SKIP = 5
@@ -24,9 +24,7 @@ def random_actions(game: Game, count: int) -> list[int]:
 
 def bare_speed(game: Game, frames: int = 10_000) -> float:
     """Frames a second of ale-py alone: random actions, frame skip 5, no screen read."""
-    ale = AleEngine(game).ale
-    ale.setInt("frame_skip", FRAME_SKIP)
-    ale.loadROM(str(game.rom_path))
+    ale = load_ale(game.rom_path, frame_skip=FRAME_SKIP)
     seconds = played = 0.0
     for action in random_actions(game, frames // FRAME_SKIP):
         if ale.game_over():

@@ -3,6 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
+from paleale.envs.registration import register_games
 from paleale.errors import DivergenceError, Interrupted, PalealeError, UsageError
 from paleale.version import __version__
 
@@ -10,8 +11,10 @@ if TYPE_CHECKING:
     from paleale.api import branching, train
     from paleale.atari.engine import open_engine
     from paleale.atari.games import games
+    from paleale.envs.wrappers import FeatureObservation
     from paleale.experiments.branching import count_states
     from paleale.experiments.evaluation import evaluate, load
+    from paleale.experiments.verification import verify
     from paleale.features.encoder import Encoder
     from paleale.learning.agent import Agent
     from paleale.visuals.film import watch
@@ -20,6 +23,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Agent": "learning.agent",
     "Encoder": "features.encoder",
+    "FeatureObservation": "envs.wrappers",
     "branching": "api",
     "count_states": "experiments.branching",
     "evaluate": "experiments.evaluation",
@@ -27,6 +31,7 @@ _HOMES = {
     "load": "experiments.evaluation",
     "open_engine": "atari.engine",
     "train": "api",
+    "verify": "experiments.verification",
     "watch": "visuals.film",
 }
 
@@ -34,6 +39,7 @@ __all__ = [
     "Agent",
     "DivergenceError",
     "Encoder",
+    "FeatureObservation",
     "Interrupted",
     "PalealeError",
     "UsageError",
@@ -45,8 +51,11 @@ __all__ = [
     "load",
     "open_engine",
     "train",
+    "verify",
     "watch",
 ]
+
+register_games()
 
 
 def __getattr__(name: str) -> Any:

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from ale_py import ALEInterface, ALEState, LoggerMode
@@ -10,19 +11,24 @@ from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes, Successors
 from paleale.atari.games import WIDTH, Game
 
 
+def load_ale(rom: Path, **settings: float) -> ALEInterface:
+    """ale-py with a ROM loaded, one frame a step, and no sticky actions unless `settings` ask."""
+    ALEInterface.setLoggerMode(LoggerMode.Error)
+    ale = ALEInterface()
+    setters: dict[type, Any] = {bool: ale.setBool, int: ale.setInt, float: ale.setFloat}
+    plain = {"random_seed": 0, "frame_skip": 1, "repeat_action_probability": 0.0, "color_averaging": False}
+    for key, value in (plain | settings).items():
+        setters[type(value)](key, value)
+    ale.loadROM(str(rom))
+    return ale
+
+
 class AleEngine:
     name = "ale"
 
-    def __init__(self, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED, rom: Path | None = None) -> None:
+    def __init__(self, game: Game, console_seed: int = DEFAULT_CONSOLE_SEED) -> None:
         self.game = game
-        ALEInterface.setLoggerMode(LoggerMode.Error)
-        self.ale = ALEInterface()
-        self.ale.setInt("system_random_seed", console_seed)
-        self.ale.setInt("random_seed", 0)
-        self.ale.setInt("frame_skip", 1)
-        self.ale.setFloat("repeat_action_probability", 0.0)
-        self.ale.setBool("color_averaging", False)
-        self.ale.loadROM(str(rom or game.rom_path))
+        self.ale = load_ale(game.rom_path, system_random_seed=console_seed)
         self._screens = np.zeros((2, game.height, WIDTH), np.uint8)
         self._latest, self._earlier = self._screens
         self.ale.getScreen(self._latest)

@@ -12,6 +12,7 @@ from paleale.cli.evaluate import evaluate
 from paleale.cli.games import games
 from paleale.cli.output import StderrHandler
 from paleale.cli.train import train
+from paleale.cli.verify import verify
 from paleale.cli.watch import watch
 from paleale.errors import Interrupted, PalealeError, UsageError
 from paleale.version import __version__
@@ -24,7 +25,7 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate((train, evaluate, watch, branching, games)):
+for order, command in enumerate((train, evaluate, watch, branching, games, verify)):
     app.command(command, sort_key=order)
 
 

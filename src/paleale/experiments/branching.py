@@ -182,7 +182,7 @@ def count_states(
 def papers_start(game: Game, engine_name: str) -> Engine:
     engine = open_engine(game, engine_name, PAPERS_CONSOLE_SEED)
     engine.reset()
-    if game.name == "trondead":  # Its first frame changes no RAM, so it would count one state.
+    if game.name in ("trondead", "qbert"):  # The first frame changes no RAM, so the search would end there.
         engine.play(bytes([NOOP]), 0)
     return engine
 

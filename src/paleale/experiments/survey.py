@@ -1,14 +1,13 @@
 """Branching factors of many games, on many cores, in a folder that keeps what is finished."""
 
 import json
-import threading
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import asdict, replace
 from pathlib import Path
-from queue import Empty, SimpleQueue
+from typing import Any
 
-from paleale.atari.games import Game
+from paleale.atari.games import Game, find_game
 from paleale.errors import UsageError
 from paleale.experiments.branching import (
     CRASHED,
@@ -17,9 +16,9 @@ from paleale.experiments.branching import (
     count_states,
     published_factor,
 )
-from paleale.experiments.progress import OnProgress, Progress
+from paleale.experiments.progress import OnProgress
 from paleale.experiments.resources import GIGABYTE
-from paleale.experiments.workers import Worker, WorkerCrash
+from paleale.experiments.workers import WorkerCrash, run_in_workers
 from paleale.files import has_foreign_files, write_csv, write_json
 
 FORMAT = 1
@@ -90,75 +89,23 @@ def search_in_workers(
     on_progress: OnProgress,
     on_result: Callable[[StateCount], None],
 ) -> None:
-    """Search each game in a worker process. Both listeners are called on this thread."""
+    """Search each game in a worker process."""
     processes = min(cores, len(games))
     if not processes:
         return
     if settings.engine == "native":  # Compile once, here, and not in every worker.
         count_states(games[0].name, **asdict(replace(settings, states=2)))
-    shared = asdict(settings) | {
-        "workers": cores // processes,
-        "memory": memory / processes / GIGABYTE,
-    }
-    waiting: SimpleQueue[Game] = SimpleQueue()
-    news: SimpleQueue[Progress | StateCount | BaseException] = SimpleQueue()
-    workers: list[Worker] = []
-    stopping = threading.Event()
+    shared = asdict(settings) | {"workers": cores // processes, "memory": memory / processes / GIGABYTE}
 
-    def search(worker: Worker, game: Game) -> StateCount:
-        counts = [1]
+    def collect(task: dict[str, Any], result: Any) -> None:
+        if not isinstance(result, WorkerCrash):
+            on_result(StateCount.from_dict(result))
+            return
+        game = find_game(task["game"])
+        counts = (result.progress and result.progress.counts) or [1]
+        actions, published = len(game.actions(settings.actions)), published_factor(game, settings)
+        on_result(StateCount(game.name, actions, counts, CRASHED, published, error=str(result)))
 
-        def pass_on(progress: Progress) -> None:
-            nonlocal counts
-            counts = max(counts, progress.counts or [], key=len)
-            if stopping.is_set():
-                worker.kill()
-            news.put(progress)
-
-        try:
-            return StateCount.from_dict(worker.call(count_states, {"game": game.name, **shared}, pass_on))
-        except WorkerCrash as crash:
-            actions, published = (
-                len(game.actions(settings.actions)),
-                published_factor(game, settings),
-            )
-            return StateCount(game.name, actions, counts, CRASHED, published, error=str(crash))
-
-    def work() -> None:
-        worker = None
-        try:
-            while not stopping.is_set():
-                game = waiting.get_nowait()
-                if worker is None:
-                    workers.append(worker := Worker())
-                news.put(result := search(worker, game))
-                # ale-py can damage its heap, which must not reach the next game.
-                if settings.engine == "ale" or not result.finished:
-                    worker.close()
-                    worker = None
-        except Empty:
-            pass
-        except BaseException as error:
-            news.put(error)
-        finally:
-            if worker:
-                worker.close()
-
-    for game in games:
-        waiting.put(game)
-    threads = [threading.Thread(target=work) for _ in range(processes)]
-    try:
-        for thread in threads:
-            thread.start()
-        for _ in games:
-            while isinstance(item := news.get(), Progress):
-                on_progress(item)
-            if isinstance(item, BaseException):
-                raise item
-            on_result(item)
-    finally:
-        stopping.set()
-        for worker in workers:
-            worker.kill()
-        for thread in filter(threading.Thread.is_alive, threads):
-            thread.join()
+    # ale-py can damage its heap while it restores, which must not reach the next game.
+    tasks = [{"game": game.name, **shared} for game in games]
+    run_in_workers(count_states, tasks, processes, settings.engine != "ale", on_progress, collect)

@@ -27,7 +27,7 @@ from paleale.kernels.records import address_of
 _LAST_LINES = {"NTSC": 290, "PAL": 342}
 _USUAL_HEIGHT = 210
 _SETTLING_FRAMES = 60
-_PRESS_RESET = bytes([RESET]) * 4
+_RESET_FRAMES = 4
 _MOST_REPEATS = 100_000
 _SURVIVES_RESET = ("ram", "mid_frame", "greyed", "side", "memory", "dpc_")
 _CLEARED = [field[0] for field in STATE if not field[0].startswith(_SURVIVES_RESET)]
@@ -107,14 +107,20 @@ def reset_game(box: Boxed, game: Game, twister: Twister, sticky: StickyActions |
     """Restart the machine and follow the game's recipe. Return what that adds to the episode's clock."""
     rules = rules_of(game.name)
     _hardware_reset(box, game, twister)
-    play(box, bytes(_SETTLING_FRAMES) + _PRESS_RESET, 0, IGNORE_RULES)
+    play(box, bytes(_SETTLING_FRAMES), 0, IGNORE_RULES)
+    _press_reset(box, IGNORE_RULES, sticky)
     _, memory = compile_rules(game.name)
     box[0]["memory"][: len(memory)] = memory
     clock = sum(_follow(box, step, sticky) for step in rules.get("setup", []))
-    play(box, _PRESS_RESET + _actions(rules.get("start", [])), 0, UPDATE_RULES)
+    _press_reset(box, UPDATE_RULES, sticky)
+    play(box, _actions(rules.get("start", [])), 0, UPDATE_RULES)
+    return clock
+
+
+def _press_reset(box: Boxed, rules: int, sticky: StickyActions | None) -> None:
+    play(box, bytes([RESET]) * _RESET_FRAMES, 0, rules)
     if sticky:
         sticky.held = NOOP
-    return clock
 
 
 def _follow(box: Boxed, step: str, sticky: StickyActions | None) -> int:
@@ -123,7 +129,7 @@ def _follow(box: Boxed, step: str, sticky: StickyActions | None) -> int:
 
     def once() -> int:
         if verb == "reset":
-            play(box, _PRESS_RESET, 0, UPDATE_RULES)
+            _press_reset(box, UPDATE_RULES, sticky)
             return 0
         if verb == "select":
             play(box, bytes([SELECT]) * int(words[0]), 0, IGNORE_RULES)
