@@ -1,86 +1,117 @@
 """The set of active features, and how it differs from the last one.
 
-A set is a bitmap over all ids with a list of its non-zero words, so work follows the features
-that are active and never the size of the feature set. Appending to a list is an unconditional
-store and a conditional step, because a branch here would be unpredictable.
+A set is built in *blocks* of neighbouring ids, each in one small bitmap that stays in the fastest
+cache, and is kept as a list of its non-zero words. So work follows the features that are active,
+and never the size of the feature set. Appending to a list is an unconditional store and a
+conditional step, because a branch there would be unpredictable.
 """
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paleale.kernels.bits import count_bits, lowest_bit, natural
-from paleale.kernels.compiler import inline, kernel
+from paleale.kernels.compiler import Boxed, Record, inline, kernel, subroutine
 
 Ids = NDArray[np.int32]
 Words = NDArray[np.int64]
+Lists = NDArray[np.void]  # Shape (4, n), of WORD: two sets in turn, and the ids that turned on and off.
 
-# Each word of the bitmap is two neighbours in memory: the set being built, and the one before.
-BUILDING, HELD = 0, 1
+WORD = np.dtype([("first", np.int64), ("bits", np.int64)])  # The ids `first + i` for each bit i.
+_ON, _OFF = 2, 3
+
+
+def active_type(blocks: int) -> np.dtype[np.void]:
+    return np.dtype(
+        [
+            ("starts", np.int64, (2, blocks + 1)),  # Where each block's words begin in each set's list.
+            ("side", np.int64),  # Which list is the set being built, or just built.
+            *[(name, np.int64) for name in ("next_block", "words_on", "words_off", "ids_on", "ids_off")],
+        ]
+    )
 
 
 @inline
-def include(bitmap: Words, listed: Ids, count: int, word: int, bits: int) -> int:
-    """Add the ids in one word to the set being built. Return the length of its list."""
-    before = bitmap[natural(2 * word + BUILDING)]
-    bitmap[natural(2 * word + BUILDING)] = before | bits
-    listed[natural(count)] = word
+def begin_set(active: Record) -> None:
+    active.side ^= 1
+    active.next_block = active.words_on = active.words_off = active.ids_on = active.ids_off = 0
+
+
+@inline
+def include(bitmap: Words, touched: Ids, count: int, word: int, bits: int) -> int:
+    """Add bits to the block being built. Return how many of its words are now not zero."""
+    before = bitmap[np.uint64(word)]
+    bitmap[np.uint64(word)] = before | bits
+    touched[np.uint64(count)] = word
     return count + ((before == 0) & (bits != 0))
 
 
 @inline
-def replace_held(
-    bitmap: Words, built: Ids, built_count: int, held: Ids, held_count: int, changes: Words
-) -> tuple[int, int, int, int]:
-    """Make the built set the held one, and list as (word, bits) what turned on, then what off.
+def skip_to_block(active: Record, block: int) -> None:
+    """Note that the blocks before this one that were not finished are empty, as they were before."""
+    starts = active.starts[active.side]
+    for empty in range(active.next_block, block):
+        starts[natural(empty + 1)] = starts[natural(empty)]
 
-    Returns the number of words that turned on, of all words listed, of ids on and of ids off.
-    """
-    words = turned_on = turned_off = 0
-    for i in range(built_count):
-        word = natural(built[i])
-        bits = bitmap[2 * word + BUILDING] & ~bitmap[2 * word + HELD]
-        changes[natural(2 * words)], changes[natural(2 * words + 1)] = word, bits
-        words += bits != 0
-        turned_on += count_bits(bits)
-    words_on = words
-    for i in range(held_count):
-        word = natural(held[i])
-        bits = bitmap[2 * word + HELD] & ~bitmap[2 * word + BUILDING]
-        bitmap[2 * word + HELD] = 0
-        changes[natural(2 * words)], changes[natural(2 * words + 1)] = word, bits
-        words += bits != 0
-        turned_off += count_bits(bits)
-    for i in range(built_count):
-        word = natural(built[i])
-        bitmap[2 * word + HELD] = bitmap[2 * word + BUILDING]
-        bitmap[2 * word + BUILDING] = 0
-    return words_on, words, turned_on, turned_off
+
+@subroutine
+def finish_block(
+    active: Record, lists: Lists, block: int, origin: int, bitmap: Words, touched: Ids, count: int
+) -> None:
+    """Move the bitmap into the set, note what changed, and clear it. Its bit 0 is id `origin`."""
+    skip_to_block(active, block)
+    built, held = lists[active.side], lists[active.side ^ 1]
+    start = natural(active.starts[active.side, block])
+    active.starts[active.side, block + 1], active.next_block = start + count, block + 1
+    for i in range(count):
+        word = natural(touched[i])
+        built[start + i].first, built[start + i].bits = origin + 64 * word, bitmap[word]
+
+    turned, words, ids = lists[_OFF], active.words_off, 0
+    for i in range(natural(active.starts[active.side ^ 1, block]), active.starts[active.side ^ 1, block + 1]):
+        word = np.uint64((held[i].first - origin) >> 6)
+        bits = held[i].bits & ~bitmap[word]
+        bitmap[word] &= ~held[i].bits
+        turned[np.uint64(words)].first, turned[np.uint64(words)].bits = held[i].first, bits
+        words, ids = words + (bits != 0), ids + count_bits(bits)
+    active.words_off, active.ids_off = words, active.ids_off + ids
+
+    turned, words, ids = lists[_ON], active.words_on, 0
+    for i in range(count):
+        word = natural(touched[i])
+        bits, bitmap[word] = bitmap[word], 0
+        turned[np.uint64(words)].first, turned[np.uint64(words)].bits = origin + 64 * word, bits
+        words, ids = words + (bits != 0), ids + count_bits(bits)
+    active.words_on, active.ids_on = words, active.ids_on + ids
 
 
 @inline
-def _spell_out(changes: Words, first: int, end: int, ids: Ids, count: int) -> int:
+def held_block_is_empty(active: Record, block: int) -> bool:
+    starts = active.starts[active.side ^ 1]
+    return starts[natural(block)] == starts[natural(block + 1)]
+
+
+@inline
+def _spell_out(words: Lists, count: int, rest: Lists, ids: Ids, written: int) -> int:
     # Each round takes one bit from every word that has any left, so no loop is short.
-    while end > first:
-        kept = first
-        for i in range(first, end):
-            word, bits = changes[natural(2 * i)], changes[natural(2 * i + 1)]
-            ids[natural(count)] = 64 * word + lowest_bit(bits)
-            count += 1
+    while count:
+        kept = 0
+        for i in range(count):
+            first, bits = words[i].first, words[i].bits
+            ids[np.uint64(written + i)] = first + lowest_bit(bits)
             bits &= bits - 1
-            changes[natural(2 * kept)], changes[natural(2 * kept + 1)] = word, bits
+            rest[np.uint64(kept)].first, rest[np.uint64(kept)].bits = first, bits
             kept += bits != 0
-        end = kept
-    return count
+        words, count, written = rest, kept, written + count
+    return written
 
 
-@kernel
-def list_changes(changes: Words, words_on: int, words: int, ids: Ids) -> None:
-    """Write out the ids that `replace_held` listed, using up its list."""
-    _spell_out(changes, words_on, words, ids, _spell_out(changes, 0, words_on, ids, 0))
+@subroutine
+def list_changes(active: Record, lists: Lists, ids: Ids) -> None:
+    """Write out the ids that turned on, and then those that turned off. This works once."""
+    written = _spell_out(lists[_ON], active.words_on, lists[_ON], ids, 0)
+    _spell_out(lists[_OFF], active.words_off, lists[_OFF], ids, written)
 
 
-@kernel
-def list_held(bitmap: Words, held: Ids, held_count: int, scratch: Words, ids: Ids) -> None:
-    for i in range(held_count):
-        scratch[2 * i], scratch[2 * i + 1] = held[i], bitmap[2 * held[i] + HELD]
-    _spell_out(scratch, 0, held_count, ids, 0)
+@subroutine
+def list_set(active: Record, lists: Lists, ids: Ids) -> None:
+    _spell_out(lists[active.side], active.starts[active.side, -1], lists[_ON], ids, 0)

@@ -1,6 +1,7 @@
 """Screens in, feature ids out."""
 
-from typing import NamedTuple
+import math
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,11 +9,11 @@ from numpy.typing import ArrayLike
 from paleale.atari.engine import Bytes
 from paleale.atari.games import WIDTH, Game, find_game
 from paleale.errors import UsageError
-from paleale.features.active import Ids, Words, list_changes, list_held, replace_held
+from paleale.features.active import WORD, Ids, Lists, Words, list_changes, list_set
 from paleale.features.background import game_background
 from paleale.features.blobs import BLOBS, find_blobs
 from paleale.features.layout import MAX_COLOURS, Feature, Layout
-from paleale.features.pairs import PAIRS, build_features, prepare_pairs
+from paleale.features.pairs import PAIRS, build_features, forget_screens, prepare_pairs
 from paleale.features.planes import PLANES, prepare_planes, update_planes
 from paleale.features.tiles import GRID, find_tiles, prepare_grid
 from paleale.kernels.bits import natural, next_bit
@@ -26,8 +27,6 @@ _WORKSPACE = np.dtype(
         ("blobs", BLOBS),
         ("pairs", PAIRS),
         ("uses_blobs", np.int64),
-        ("held_side", np.int64),
-        ("held_count", np.int64),
     ],
     align=True,
 )
@@ -83,11 +82,12 @@ class Encoder:
         prepare_grid(work["grid"], layout)
         prepare_pairs(work["pairs"], layout)
         work["blobs"]["reach"], work["uses_blobs"] = layout.reach, layout.kinds.blobs
-        words = layout.size // 64 + 3
-        self._positions = np.zeros((layout.colours, layout.last_position // 64 + 1), np.int64)
-        self._bitmap = zeros(2 * words, np.int64)
-        self._lists = zeros(2 * words, np.int32).reshape(2, words)
-        self._changed_words = zeros(4 * words, np.int64)
+        self._strings = np.zeros((layout.colours, layout.last_position // 64 + 1), np.int64)
+        block_words = layout.colours * layout.offsets // 64 + 3
+        self._bitmap, self._touched = zeros(block_words, np.int64), zeros(block_words, np.int32)
+        # Room for every feature to be active, which takes memory only if that happens.
+        words = (1 + layout.colours * (layout.kinds.space + layout.kinds.time)) * block_words
+        self._lists = zeros(4 * words, WORD).reshape(4, words)
         self._changed_ids = np.empty(0, np.int32)
         self._active = 0
 
@@ -98,10 +98,8 @@ class Encoder:
 
     def reset(self) -> None:
         """Forget the previous screen, as at the start of an episode."""
-        work = self._box[0]
-        held = self._lists[work["held_side"], : work["held_count"]]
-        self._bitmap.reshape(-1, 2)[held] = 0
-        work["held_count"] = work["pairs"]["earlier_count"] = self._active = 0
+        forget_screens(self._box[0]["pairs"])
+        self._active = 0
 
     def encode(self, screen: ArrayLike, previous: ArrayLike | None = None) -> Ids:
         """The distinct ids that are active on a palette screen, in no particular order.
@@ -114,8 +112,7 @@ class Encoder:
             self._advance(self._checked(previous, "previous screen"), True)
         self._advance(screen, True)
         ids = np.empty(self._active, np.int32)
-        work = self._box[0]
-        list_held(self._bitmap, self._lists[work["held_side"]], work["held_count"], self._changed_words, ids)
+        _list_set(self._box, self._lists, ids)
         return ids
 
     def changes(self, screen: ArrayLike, remember: bool = True) -> Changes:
@@ -123,28 +120,33 @@ class Encoder:
 
         Unless `remember`, the screen does not become the previous one for pairs in time.
         """
-        words_on, words, on, off = self._advance(self._checked(screen, "screen"), remember)
+        on, off = self._advance(self._checked(screen, "screen"), remember)
         if on + off > len(self._changed_ids):
             self._changed_ids = np.empty(2 * (on + off), np.int32)
-        list_changes(self._changed_words, words_on, words, self._changed_ids)
+            _list_changes(self._box, self._lists, self._changed_ids)
         return Changes(self._changed_ids, on, off)
 
     def describe(self, feature: int) -> Feature:
         """The kind, colours and tile or offset of an id."""
         return self.layout.describe(feature)
 
-    def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int, int, int]:
-        counts = _advance(
-            self._box,
-            screen,
-            remember,
-            self._positions,
-            self._bitmap,
-            self._lists,
-            self._changed_words,
+    def __getstate__(self) -> dict[str, Any]:
+        """The lists are mostly room that was never used, so a copy takes only the set from them."""
+        active = self._box[0]["pairs"]["active"]
+        held = self._lists[active["side"], : active["starts"][active["side"], -1]]
+        return vars(self) | {"_lists": (self._lists.shape, held.copy())}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        shape, held = state["_lists"]
+        vars(self).update(state, _lists=zeros(math.prod(shape), WORD).reshape(shape))
+        self._lists[self._box[0]["pairs"]["active"]["side"], : len(held)] = held
+
+    def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int]:
+        on, off = _advance(
+            self._box, screen, remember, self._strings, self._lists, self._bitmap, self._touched, self._changed_ids
         )
-        self._active += counts[2] - counts[3]
-        return counts
+        self._active += on - off
+        return on, off
 
     def _checked(self, screen: ArrayLike, role: str) -> Bytes:
         pixels = np.asarray(screen)
@@ -164,32 +166,44 @@ def _advance(
     box: Boxed,
     screen: Bytes,
     remember: bool,
-    positions: Words,
+    strings: Words,
+    lists: Lists,
     bitmap: Words,
-    lists: Ids,
-    changed_words: Words,
-) -> tuple[int, int, int, int]:
+    touched: Ids,
+    changed_ids: Ids,
+) -> tuple[int, int]:
+    """Return how many features turned on and off, and list them if there is room."""
     work = box[0]
     planes, pairs = work.planes, work.pairs
     update_planes(planes, screen)
     colour = next_bit(planes.changed, 0, MAX_COLOURS)
     while colour < MAX_COLOURS:
         colour = natural(colour)
-        for word in range(positions.shape[1]):
-            positions[colour, word] = 0
+        for word in range(strings.shape[1]):
+            strings[colour, word] = 0
         if work.uses_blobs:
-            find_blobs(planes, colour, work.blobs, work.grid, positions[colour])
+            find_blobs(planes, colour, work.blobs, work.grid, strings[colour])
         else:
-            find_tiles(planes, colour, work.grid, positions[colour])
+            find_tiles(planes, colour, work.grid, strings[colour])
         present = next_bit(planes.rows[colour], 0, planes.height) < planes.height
         pairs.present[colour >> 6] &= ~(1 << (colour & 63))
         pairs.present[colour >> 6] |= present << (colour & 63)
         colour = next_bit(planes.changed, colour + 1, MAX_COLOURS)
     planes.changed[0] = planes.changed[1] = 0
 
-    held, built = lists[work.held_side], lists[work.held_side ^ 1]
-    built_count = build_features(pairs, positions, remember, bitmap, built)
-    counts = replace_held(bitmap, built, built_count, held, work.held_count, changed_words)
-    work.held_side ^= 1
-    work.held_count = built_count
-    return counts
+    build_features(pairs, strings, lists, bitmap, touched)
+    pairs.now ^= remember
+    active = pairs.active
+    if active.ids_on + active.ids_off <= len(changed_ids):
+        list_changes(active, lists, changed_ids)
+    return active.ids_on, active.ids_off
+
+
+@kernel
+def _list_changes(box: Boxed, lists: Lists, ids: Ids) -> None:
+    list_changes(box[0].pairs.active, lists, ids)
+
+
+@kernel
+def _list_set(box: Boxed, lists: Lists, ids: Ids) -> None:
+    list_set(box[0].pairs.active, lists, ids)

@@ -33,7 +33,8 @@ PLANES = np.dtype(
 
 
 def prepare_planes(planes: Record, layout: Layout, background: Bytes | None) -> None:
-    planes["colours"] = LEFT_OUT
+    # Masked vector loads are very slow on memory that was never written, so write the background too.
+    planes["colours"] = planes["background"] = LEFT_OUT
     planes["height"] = layout.height
     planes["colour_mask"], planes["colour_shift"] = layout.colour_bits
     if background is not None:

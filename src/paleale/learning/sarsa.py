@@ -108,8 +108,8 @@ class Sarsa:
     def _make_room(self, slots: int, entries: int) -> None:
         if slots > len(self._entry_of):
             self._entry_of = grown(self._entry_of, self._slots, slots)
-            used, room = self._slots * self._actions, len(self._entry_of) * self._actions
-            self._table = grown(self._table, used, room)
+        if slots * self._actions > len(self._table):
+            self._table = grown(self._table, self._slots * self._actions, slots * self._actions)
         self._slots = slots
         if entries > len(self._pool):
             self._pool, self._labels, self._vacant = (
