@@ -68,7 +68,9 @@ def stages(
         trainer, totals = new_trainer(game.name, features, actions, engine), Counter[str]()
         episodes = trainer.series.episodes
         calls = (episodes.engine, "play"), (episodes, "_average"), (trainer.encoder, "changes")
-        for name, call in zip(names, (*calls, (trainer.index, "add"), (trainer.learner, "step")), strict=True):
+        for name, call in zip(
+            names, (*calls, (trainer.index, "add"), (trainer.learner, "step")), strict=True
+        ):
             _time_calls(*call, name, totals)
         train_until(trainer, count("frames", frames))
         microseconds = (totals[name] / totals[f"{name} calls"] / 1000 for name in names)
@@ -92,14 +94,18 @@ def _time_calls(owner: Any, method: str, name: str, totals: Counter[str]) -> Non
 
 
 @app.command
-def late(game: str = "battle_zone", frames: str = "20M", actions: str = "minimal", engine: str = "native") -> None:
+def late(
+    game: str = "battle_zone", frames: str = "20M", actions: str = "minimal", engine: str = "native"
+) -> None:
     """One long run: the speed of each stretch, and peak memory beside its limit."""
     trainer, total = new_trainer(game, "blob-prost", actions, engine), count("frames", frames)
     table = Table("× bare", "features seen", "peak MB", "limit MB")
     for stop in sorted({min(total, 10**6), total // 4, total // 2, total - min(total // 10, 10**6), total}):
         ratio = train_until(trainer, stop) / bare_speed(trainer.encoder.game)
         seen, peak = trainer.index.features, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024
-        table.add(f"{game} to {stop:,}", ratio, seen, peak / 1e6, 400 + (4 * len(trainer.actions) + 16) * seen / 1e6)
+        table.add(
+            f"{game} to {stop:,}", ratio, seen, peak / 1e6, 400 + (4 * len(trainer.actions) + 16) * seen / 1e6
+        )
 
 
 if __name__ == "__main__":

@@ -143,5 +143,5 @@ def test_an_array_keeps_its_contents_as_it_grows():
     array = zeros(5_000_000, np.int32)
     array[:] = np.arange(len(array))
     larger = grown(array, 4_500_000, 11_000_000)
-    assert len(larger) == 11_000_000 and not larger[4_500_000:].any()
+    assert len(larger) >= 11_000_000 and not larger[4_500_000:].any()
     assert (larger[:4_500_000] == np.arange(4_500_000)).all()

@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paleale.kernels.bits import count_bits, lowest_bit, natural
-from paleale.kernels.compiler import Boxed, Record, inline, kernel, subroutine
+from paleale.kernels.compiler import Record, inline, subroutine
 
 Ids = NDArray[np.int32]
 Words = NDArray[np.int64]

@@ -143,7 +143,14 @@ class Encoder:
 
     def _advance(self, screen: Bytes, remember: bool) -> tuple[int, int]:
         on, off = _advance(
-            self._box, screen, remember, self._strings, self._lists, self._bitmap, self._touched, self._changed_ids
+            self._box,
+            screen,
+            remember,
+            self._strings,
+            self._lists,
+            self._bitmap,
+            self._touched,
+            self._changed_ids,
         )
         self._active += on - off
         return on, off

@@ -21,7 +21,7 @@ from paleale.features.active import (
     skip_to_block,
 )
 from paleale.features.layout import MAX_COLOURS, MAX_HEIGHT, Layout
-from paleale.kernels.bits import lowest_bit, natural, next_bit, shift_down, shift_up
+from paleale.kernels.bits import lowest_bit, natural, shift_down, shift_up
 from paleale.kernels.compiler import Record, inline, subroutine
 
 _MAX_PRIMITIVES = MAX_HEIGHT * WIDTH + 1  # Each needs a pixel of its own.
@@ -139,7 +139,9 @@ def _pair_with(
         bit = pairs.lone_at[piece] - position
         count = include(bitmap, touched, count, bit >> 6, 1 << (bit & 63))
     for piece in range(natural(first_bunch), pairs.bunch_count):
-        count = _include_from(pairs.bunch_at[piece] - position, pairs.bunch_bits[piece], bitmap, touched, count)
+        count = _include_from(
+            pairs.bunch_at[piece] - position, pairs.bunch_bits[piece], bitmap, touched, count
+        )
     return count
 
 

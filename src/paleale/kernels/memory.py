@@ -26,13 +26,15 @@ def zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:
 
 
 def grown(array: NDArray[Any], used: int, needed: int) -> NDArray[Any]:
-    """Move the first `used` elements of an array from `zeros` to one with room for `needed`.
+    """An array from `zeros` with room for `needed` elements, of which the first `used` are kept.
 
-    The old array's memory is given back piece by piece, so its contents are lost.
+    If they must move, the old array's memory is given back piece by piece, and its contents are lost.
     """
+    if needed <= len(array):
+        return array
     # Room costs nothing until it is used, but a system may refuse more than it has.
     roomy = min(4 * len(array), psutil.virtual_memory().total * 3 // 4 // array.itemsize)
-    larger = zeros(max(needed, roomy), array.dtype)
+    larger = zeros(max(needed + needed // 8, roomy), array.dtype)
     source, target = array[:used].view(np.uint8), larger[:used].view(np.uint8)
     for start in range(0, len(source), _MOVE_BYTES):
         target[start : start + _MOVE_BYTES] = source[start : start + _MOVE_BYTES]

@@ -35,8 +35,7 @@ class FeatureIndex:
         ids, on, off = changes
         if (self._pages + on) * _PAGE > len(self._cells):
             most_pages = min(self._pages + on, len(self._page_of) + 1)
-            if most_pages * _PAGE > len(self._cells):
-                self._cells = grown(self._cells, self._pages * _PAGE, most_pages * _PAGE)
+            self._cells = grown(self._cells, self._pages * _PAGE, most_pages * _PAGE)
         self._pages, self.slots = _add(self._page_of, self._cells, self._pages, self.slots, ids, on + off)
 
     def find(self, changes: Changes) -> None:

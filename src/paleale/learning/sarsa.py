@@ -19,11 +19,8 @@ from paleale.learning.index import BIAS, FIRST_FEATURE
 from paleale.learning.learner import Arrays, ArraySource
 from paleale.learning.policy import epsilon_greedy, new_generator
 from paleale.learning.traces import (
-    LABEL,
     SWEEP_STEPS,
-    Labels,
-    Pool,
-    Table,
+    Live,
     entry_type,
     lanes_for,
     learn_and_mark,
@@ -76,11 +73,9 @@ class Sarsa:
         traces["rate"] = rates.gamma * rates.lambda_
 
         self._slots = FIRST_FEATURE
-        self._table = zeros(self._slots * actions, np.float32)
-        self._entry_of = zeros(self._slots, np.int32)
-        self._entries = 1
-        self._pool = zeros(1, entry_type(lanes_for(actions)))
-        self._labels, self._vacant = zeros(1, LABEL), zeros(1, np.int32)
+        self._entries, self._slot_room, self._entry_room = 1, 0, 0
+        kinds = np.float32, np.int32, entry_type(lanes_for(actions)), np.int32, np.uint8, np.int32
+        self._live = Live(*(zeros(self._slots * actions, kind) for kind in kinds))
 
     def begin(self, changes: Changes, slots: int, seed: int) -> int:
         self._state["generator"] = new_generator(seed)
@@ -93,7 +88,7 @@ class Sarsa:
         self._run(_END, reward, _NO_CHANGES, self._slots)
 
     def weights(self) -> NDArray[np.float32]:
-        return self._table[: self._slots * self._actions].reshape(-1, self._actions)
+        return self._live.table[: self._slots * self._actions].reshape(-1, self._actions)
 
     def save(self) -> Arrays:
         scales = np.array([self._state[name] for name in _LEARNED_SCALES])
@@ -106,29 +101,17 @@ class Sarsa:
             self._state[name] = value
 
     def _make_room(self, slots: int, entries: int) -> None:
-        if slots > len(self._entry_of):
-            self._entry_of = grown(self._entry_of, self._slots, slots)
-        if slots * self._actions > len(self._table):
-            self._table = grown(self._table, self._slots * self._actions, slots * self._actions)
+        if slots > self._slot_room or entries > self._entry_room:
+            used = self._slots * self._actions, self._slots, *[self._entries] * 4
+            needed = slots * self._actions, slots, *[entries] * 4
+            self._live = live = Live(*map(grown, self._live, used, needed))
+            self._slot_room = min(len(live.table) // self._actions, len(live.entry_of))
+            self._entry_room = min(map(len, live[2:]))
         self._slots = slots
-        if entries > len(self._pool):
-            self._pool, self._labels, self._vacant = (
-                grown(array, self._entries, entries) for array in (self._pool, self._labels, self._vacant)
-            )
 
     def _run(self, phase: int, reward: float, changes: Changes, slots: int) -> int:
         self._make_room(slots, self._entries + changes.on + 4)
-        action, self._entries = _sarsa_step(
-            self._box,
-            self._table,
-            self._entry_of,
-            self._pool,
-            self._labels,
-            self._vacant,
-            phase,
-            float(reward),
-            *changes,
-        )
+        action, self._entries = _sarsa_step(self._box, self._live, phase, float(reward), *changes)
         if action == _DIVERGED:
             raise DivergenceError(
                 f"Learning diverged: an action's value is NaN or beyond {VALUE_LIMIT:g}. "
@@ -140,11 +123,7 @@ class Sarsa:
 @kernel
 def _sarsa_step(
     box: Boxed,
-    table: Table,
-    entry_of: Ids,
-    pool: Pool,
-    labels: Labels,
-    vacant: Ids,
+    live: Live,
     phase: int,
     reward: float,
     slots: Ids,
@@ -156,14 +135,14 @@ def _sarsa_step(
     traces = state.traces
     if phase == _BEGIN:
         start_episode(traces)
-        turn_on(traces, table, entry_of, pool, labels, vacant, state.bias[:])
+        turn_on(traces, live, state.bias[:])
     if state.reward_scale == 0:
         state.reward_scale = abs(reward)
     delta = (reward / state.reward_scale if reward else 0.0) - traces.values[state.action]
 
     if phase != _END:
-        turn_off(traces, entry_of, pool, labels, slots[on : on + off])
-        turn_on(traces, table, entry_of, pool, labels, vacant, slots[:on])
+        turn_off(traces, live, slots[on : on + off])
+        turn_on(traces, live, slots[:on])
         state.most_active = max(state.most_active, traces.active)
         state.action = epsilon_greedy(traces.values, traces.actions, state.epsilon, state.generator)
         delta += state.gamma * traces.values[state.action]
@@ -174,5 +153,5 @@ def _sarsa_step(
         if not abs(traces.values[action]) <= VALUE_LIMIT:
             return _DIVERGED, traces.entries
     if phase == _END or traces.step % SWEEP_STEPS == 0:
-        sweep(traces, table, entry_of, pool, labels, vacant, phase == _END)
+        sweep(traces, live, phase == _END)
     return state.action, traces.entries

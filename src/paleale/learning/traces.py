@@ -18,6 +18,7 @@ whose traces have died to the table of all weights.
 """
 
 from functools import cache
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -38,9 +39,18 @@ from paleale.kernels.vectors import (
     widened,
 )
 
-Table = NDArray[np.float32]  # The weights of slot s start at s × actions.
+Table = NDArray[np.float32]
 Pool = NDArray[np.void]
-Labels = NDArray[np.void]
+
+
+class Live(NamedTuple):
+    table: Table  # The weights of slot s start at s × actions. Those of live features are out of date.
+    entry_of: Ids  # By slot: its place in the pool.
+    pool: Pool
+    slot_of: Ids  # By entry.
+    cohort_of: NDArray[np.uint8]  # By entry.
+    vacant: Ids  # A stack of the entries that no feature is in.
+
 
 SWEEP_STEPS = 32
 _REST_STEPS = 40  # At the paper's rates, every trace of a feature off this long is below 0.01.
@@ -48,12 +58,12 @@ _RING = 128  # A cohort is named by its step modulo this, which is more than the
 _RESTING = _RING  # Added to the name of a cohort that turned off.
 _FREE = 0  # Marks a pool entry that no feature is in, and a feature that has no entry.
 _NEGLIGIBLE = 1e-18  # Smaller factors become 0: products of them would be denormal, and slow.
-_AHEAD = 12  # How many features early to start loading one's memory.
+_AHEAD = 20  # How many features early to start loading one's memory.
 
 
 def lanes_for(actions: int) -> int:
-    """Vectors come in three widths, so that games share compiled code."""
-    return -(-actions // 8) * 8
+    """Vectors come in a few widths, so that games share compiled code."""
+    return min(lanes for lanes in (4, 8, 16, 20) if lanes >= actions)
 
 
 @cache
@@ -77,10 +87,6 @@ def traces_type(lanes: int) -> np.dtype[np.void]:
         ],
         align=True,
     )
-
-
-# Beside each entry of the pool: the slot of the feature in it, and that feature's cohort.
-LABEL = np.dtype([("slot", np.int32), ("cohort", np.int32)])
 
 
 @inline
@@ -137,36 +143,39 @@ def start_episode(state: Record) -> None:
 
 
 @subroutine
-def turn_on(
-    state: Record, table: Table, entry_of: Ids, pool: Pool, labels: Labels, vacant: Ids, slots: Ids
-) -> None:
+def turn_on(state: Record, live: Live, slots: Ids) -> None:
     """Activate features that were off. The pool has room for all of them beyond `entries`."""
+    table, entry_of, pool, slot_of, cohort_of, vacant = live
     count, actions, cohort = len(slots), state.actions, state.step & (_RING - 1)
     vacancies = state.vacancies
     while vacancies <= count:
-        vacant[natural(vacancies)] = state.entries
-        labels[natural(state.entries)].slot = _FREE
+        vacant[natural(vacancies)], slot_of[natural(state.entries)] = state.entries, _FREE
         vacancies += 1
         state.entries += 1
 
     values, trace_sums = whole(state.values), whole(state.trace_sums)
-    for i in range(count):
-        prefetch(entry_of, slots[natural(min(i + 2 * _AHEAD, count - 1))], 0)
-        coming = natural(slots[natural(min(i + _AHEAD, count - 1))])
-        _prefetch_entry(pool, entry_of[coming], state)
-        _prefetch_row(table, coming * (entry_of[coming] == _FREE), state)
+    for i in range(-2 * _AHEAD, count):
+        if i + 2 * _AHEAD < count:
+            prefetch(entry_of, slots[natural(i + 2 * _AHEAD)], 0)
+        if 0 <= i + _AHEAD < count:
+            coming = natural(slots[natural(i + _AHEAD)])
+            _prefetch_entry(pool, entry_of[coming], state)
+            _prefetch_row(table, coming * (entry_of[coming] == _FREE), state)
+            prefetch(cohort_of, entry_of[coming], 0)
+        if i < 0:
+            continue
 
         # Whether a feature is live is a coin toss, so both cases take one path. The free entry
         # holds zeros, and only a feature without an entry reads the table and takes a vacancy.
         slot = natural(slots[i])
         entry = natural(entry_of[slot])
         new = np.int64(entry == _FREE)
-        weights, traces = _resting_now(state, pool[entry], labels[entry].cohort)
+        weights, traces = _resting_now(state, pool[entry], cohort_of[entry])
         weights = load_where(table, slot * actions * new, ((1 << actions) - 1) * new, weights)
         entry = natural(entry + vacant[natural(vacancies - 1)] * new)
         vacancies -= new
-        entry_of[slot] = entry
-        labels[entry].slot, labels[entry].cohort = slot, cohort
+        _prefetch_entry(pool, vacant[natural(max(vacancies - _AHEAD, 0))], state)
+        entry_of[slot], slot_of[natural(entry * new)], cohort_of[entry] = entry, slot, cohort
         _keep(pool[entry], weights, traces)
         values, trace_sums = values + widened(weights), trace_sums + widened(traces)
     store(state.values, 0, values)
@@ -176,17 +185,22 @@ def turn_on(
 
 
 @subroutine
-def turn_off(state: Record, entry_of: Ids, pool: Pool, labels: Labels, slots: Ids) -> None:
+def turn_off(state: Record, live: Live, slots: Ids) -> None:
     """Deactivate features that were on."""
+    _, entry_of, pool, _, cohort_of, _ = live
     count, cohort = len(slots), _RESTING + (state.step & (_RING - 1))
     values, trace_sums = whole(state.values), whole(state.trace_sums)
-    for i in range(count):
-        prefetch(entry_of, slots[natural(min(i + 2 * _AHEAD, count - 1))], 0)
-        _prefetch_entry(pool, entry_of[natural(slots[natural(min(i + _AHEAD, count - 1))])], state)
+    for i in range(-2 * _AHEAD, count):
+        if i + 2 * _AHEAD < count:
+            prefetch(entry_of, slots[natural(i + 2 * _AHEAD)], 0)
+        if 0 <= i + _AHEAD < count:
+            _prefetch_entry(pool, entry_of[natural(slots[natural(i + _AHEAD)])], state)
+        if i < 0:
+            continue
 
         entry = natural(entry_of[natural(slots[i])])
-        weights, traces = _active_now(state, pool[entry], labels[entry].cohort)
-        labels[entry].cohort = cohort
+        weights, traces = _active_now(state, pool[entry], np.int64(cohort_of[entry]))
+        cohort_of[entry] = cohort
         _keep(pool[entry], weights, traces)
         values, trace_sums = values - widened(weights), trace_sums - widened(traces)
     store(state.values, 0, values)
@@ -224,19 +238,16 @@ def _from(least: float, traces: Vector) -> Vector:
 
 
 @subroutine
-def sweep(
-    state: Record, table: Table, entry_of: Ids, pool: Pool, labels: Labels, vacant: Ids, final: bool
-) -> None:
+def sweep(state: Record, live: Live, final: bool) -> None:
     """Due every SWEEP_STEPS steps. A `final` one drops all traces and completes the table."""
+    table, entry_of, pool, slot_of, cohort_of, vacant = live
     now, actions, cutoff = state.step & (_RING - 1), state.actions, max(state.cutoff, _NEGLIGIBLE)
 
-    # Sort without branches first: vacancies to the front of `vacant`, work to the back.
-    vacancies, last = 0, state.entries
-    due = last
+    # Sort without branches first: vacancies to the front of `vacant`, and work to its back.
+    vacancies, due, last = 0, state.entries, state.entries
     for entry in range(last - 1, 0, -1):
-        label = labels[natural(entry)]
-        free = label.slot == _FREE
-        waits = (label.cohort >= _RESTING) & ((now - label.cohort) & (_RING - 1) < _REST_STEPS)
+        free, cohort = slot_of[natural(entry)] == _FREE, np.int64(cohort_of[natural(entry)])
+        waits = (cohort >= _RESTING) & ((now - cohort) & (_RING - 1) < _REST_STEPS)
         vacant[natural(vacancies)] = vacant[natural(due - 1)] = entry
         vacancies += free
         due -= (not free) & (final | (not waits))
@@ -244,28 +255,27 @@ def sweep(
     values = trace_sums = widened(whole(state.zero))
     for i in range(due, last):
         coming = natural(vacant[natural(min(i + _AHEAD, last - 1))])
+        leaving = slot_of[coming] * (cohort_of[coming] >= _RESTING)
         _prefetch_entry(pool, coming, state)
-        leaving = labels[coming].slot * (labels[coming].cohort >= _RESTING)
         _prefetch_row(table, leaving, state)
         prefetch(entry_of, leaving, 0)
 
         entry = natural(vacant[natural(i)])
-        label = labels[entry]
-        active = label.cohort < _RESTING
+        slot, cohort = natural(slot_of[entry]), np.int64(cohort_of[entry])
+        active = cohort < _RESTING
         if active:
-            weights, traces = _active_now(state, pool[entry], label.cohort)
+            weights, traces = _active_now(state, pool[entry], cohort)
         else:
-            weights, traces = _resting_now(state, pool[entry], label.cohort)
+            weights, traces = _resting_now(state, pool[entry], cohort)
         if final or not (active or at_least_bits(traces, cutoff)):
-            store_where(table, label.slot * actions, (1 << actions) - 1, weights)
-            entry_of[natural(label.slot)] = _FREE
-            label.slot = _FREE
+            store_where(table, slot * actions, (1 << actions) - 1, weights)
+            entry_of[slot] = slot_of[entry] = _FREE
             vacant[natural(vacancies)] = entry
             vacancies += 1
             continue
         traces = _from(cutoff, traces)
         _keep(pool[entry], weights, traces)
-        label.cohort = now if active else _RESTING + now
+        cohort_of[entry] = now if active else _RESTING + now
         if active:
             values, trace_sums = values + widened(weights), trace_sums + widened(traces)
     store(state.values, 0, values)
