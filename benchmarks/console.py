@@ -24,14 +24,14 @@ def native_speed(game: Game, draw: int, frames: int) -> float:
     return played / seconds
 
 
-def main(games: str = "all", frames: int = 10_000) -> None:
+def main(games: str = "all", frames: int = 10_000) -> list[float]:
     paleale.open_engine("pong", "native").last_two_screens()
     table = Table("bare frames/s", "none drawn", "2 in 5", "all")
     for game in paleale.games(games):
         bare = bare_speed(game, frames)
         table.add(game.name, bare, *(native_speed(game, draw, frames) / bare for draw in (0, 2, 5)))
-    table.summarise()
+    return table.summarise()
 
 
 if __name__ == "__main__":
-    run(main)
+    run(main, result_action="return_none")

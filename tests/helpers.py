@@ -1,20 +1,18 @@
+import subprocess
+import sys
+
 import numpy as np
-from ale_py import ALEInterface, LoggerMode
 
 from paleale.atari.engine import open_engine
 from paleale.atari.episodes import EpisodeRules, Episodes
 from paleale.atari.games import find_game
 
+COMMAND = [sys.executable, "-m", "paleale"]
 
-def stock_ale(game, **settings):
-    """ale-py as anyone would set it up, with no sticky actions unless asked for."""
-    ALEInterface.setLoggerMode(LoggerMode.Error)
-    ale = ALEInterface()
-    setters = {bool: ale.setBool, int: ale.setInt, float: ale.setFloat}
-    for name, value in ({"repeat_action_probability": 0.0, "random_seed": 0} | settings).items():
-        setters[type(value)](name, value)
-    ale.loadROM(str(find_game(game).rom_path))
-    return ale
+
+def start_command(*arguments, **options):
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
+    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
 
 
 def played_screens(game, decisions, averaging=True):
@@ -28,3 +26,14 @@ def played_screens(game, decisions, averaging=True):
         episodes.step(action)
         screens.append(episodes.screen.copy())
     return screens
+
+
+def contents(folder):
+    return {
+        path.name: path.read_bytes() for path in folder.iterdir() if path.is_file() and path.name != ".lock"
+    }
+
+
+def checkpoint_arrays(folder, leave_out=()):
+    with np.load(folder / "checkpoint.npz") as saved:
+        return {name: saved[name].tobytes() for name in saved if name not in leave_out}

@@ -66,10 +66,10 @@ class AleEngine:
         return self.ale.lives()
 
     def save(self) -> bytes:
-        return self.ale.cloneState().serialize()  # type: ignore[return-value]
+        return self.ale.cloneState().serialize()
 
     def restore(self, saved: bytes) -> None:
-        self.ale.restoreState(ALEState(saved))  # type: ignore[call-overload]
+        self.ale.restoreState(ALEState(saved))
 
     def copy(self) -> "AleEngine":
         twin = AleEngine(self.game)
@@ -99,7 +99,7 @@ class AleExpander:
         found: dict[bytes, tuple[int, bytes, bool]] = {}
         rows = []
         for snapshot in snapshots:
-            state = ALEState(snapshot.tobytes())  # type: ignore[call-overload]
+            state = ALEState(snapshot.tobytes())
             row = []
             for action in self._actions:
                 ale.restoreState(state)

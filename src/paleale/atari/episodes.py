@@ -1,5 +1,6 @@
 """A game as an agent meets it: frame skip, sticky actions, no-op starts, averaging and the cap."""
 
+import logging
 from dataclasses import dataclass
 
 from paleale.atari.averaging import Averager
@@ -7,6 +8,8 @@ from paleale.atari.engine import Bytes, Engine
 from paleale.atari.games import ACTION_NAMES, NOOP
 from paleale.atari.sticky import StickyActions
 from paleale.errors import UsageError
+
+_WRAPPED = -90_000  # No game has a penalty this large.
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,9 @@ class Episodes:
         played = self.sticky.play(action, rules.frame_skip) if rules.sticky else self._unstuck[action]
         reward, frames, self.game_over = engine.play(played[: self._frames_left], 1 + rules.averaging)
         self.screen = self._average(engine.last_two_screens()) if rules.averaging else engine.screen()
+        if reward < _WRAPPED:
+            message = "%s paid %d. Its score has probably wrapped, so this episode's is too low."
+            logging.getLogger("paleale").warning(message, engine.game.name, reward)
         self._frames_left -= frames
         self.done = self.game_over or self._frames_left == 0
         self.score += reward

@@ -3,7 +3,7 @@
 import logging
 import os
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from cyclopts import App, CycloptsError, Parameter
 
@@ -25,7 +25,8 @@ app = App(
     default_parameter=Parameter(negative=(), show_default=False),
     result_action="return_value",
 )
-for order, command in enumerate((train, evaluate, watch, branching, games, verify)):
+_COMMANDS: tuple[Callable[..., int | None], ...] = train, evaluate, watch, branching, games, verify
+for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 
 

@@ -13,6 +13,8 @@ from paleale.envs.interface import NativeInterface
 class PaleAtariEnv(AtariEnv):
     """Takes `AtariEnv`'s arguments and gives its results. `obs_type` may also be "palette"."""
 
+    ale: Any
+
     def __init__(
         self,
         game: str,
@@ -31,7 +33,7 @@ class PaleAtariEnv(AtariEnv):
         self._console: NativeInterface | None = None
         if self.render_mode != "human" and not options.get("sound_obs"):
             self._console = NativeInterface(self.ale, found)
-            self.ale = self._console  # type: ignore[assignment]
+            self.ale = self._console
         self._game_mode, self._game_difficulty = mode, difficulty
         if mode is not None or difficulty is not None:
             self.load_game()
@@ -42,7 +44,7 @@ class PaleAtariEnv(AtariEnv):
         console = self._console
         if not (console and console.native and self._plain_steps):
             return super().step(action)
-        reward, over, truncated = console.play(self._actions[action], self._frameskip, self._draws)  # type: ignore[arg-type]
+        reward, over, truncated = console.play(self._actions[action], self._frameskip, self._draws)
         return self._get_obs(), float(reward), over, truncated, console.info()
 
     def _get_obs(self) -> Any:

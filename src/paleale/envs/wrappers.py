@@ -22,10 +22,10 @@ class FeatureObservation(gymnasium.ObservationWrapper, RecordConstructorArgs):
     def __init__(self, env: gymnasium.Env, features: str = "blob-prost", **settings: Any) -> None:
         RecordConstructorArgs.__init__(self, features=features, **settings)
         gymnasium.ObservationWrapper.__init__(self, env)
-        self._atari: Any = env.unwrapped
-        if not hasattr(self._atari, "ale"):
+        if not env.has_wrapper_attr("ale"):
             raise UsageError(f"FeatureObservation needs an Atari environment, not {env}.")
-        self.encoder = Encoder(features, self._atari._game, **{"averaging": False, **settings})
+        self._atari: Any = env.unwrapped
+        self.encoder = Encoder(features, env.get_wrapper_attr("_game"), **{"averaging": False, **settings})
         self.observation_space = Sequence(Discrete(self.encoder.size), stack=True)
 
     def reset(self, *, seed: int | None = None, options: Any = None) -> tuple[Ids, dict[str, Any]]:

@@ -1,6 +1,6 @@
 """Checkpoints: NumPy arrays in a zip file, which checksums each of them. Never pickle."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tokenize import TokenError
@@ -13,16 +13,10 @@ from numpy.lib import format as npy
 from numpy.typing import NDArray
 
 from paleale.errors import UsageError
-from paleale.files import replacing
 
 _PIECE_BYTES = 1 << 22
 _DAMAGE = (BadZipFile, CompressionError, EOFError, KeyError, ValueError, OSError, RuntimeError)
 _DAMAGED_HEADER = (SyntaxError, TokenError, TypeError)
-
-
-def write_checkpoint(path: Path, arrays: Mapping[str, NDArray[Any]]) -> None:
-    with replacing(path) as draft:
-        np.savez(draft, allow_pickle=False, **arrays)
 
 
 class Checkpoint:

@@ -2,15 +2,18 @@
 
 import csv
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from importlib.metadata import version
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
 
 from paleale.atari.games import find_game
 from paleale.errors import UsageError
 from paleale.experiments.settings import BUDGET_SETTINGS, Settings
-from paleale.files import WriteError, has_foreign_files, write_csv, write_json
+from paleale.files import WriteError, has_foreign_files, replacing, write_csv, write_json
 from paleale.version import __version__
 
 FORMAT = 1
@@ -75,6 +78,13 @@ class RunFolder:
             "settings": settings.to_dict(),
         }
         write_json(self.record, record)
+
+    def write_checkpoint(self, arrays: Mapping[str, NDArray[Any]]) -> None:
+        with replacing(self.checkpoint) as draft:
+            np.savez(draft, allow_pickle=False, **arrays)
+            # These describe the old weights. They go only now, so that a failed save costs nothing.
+            self.evaluation.unlink(missing_ok=True)
+            self.curve.unlink(missing_ok=True)
 
     def append_episode(self, episode: Episode) -> None:
         try:

@@ -8,7 +8,7 @@ import numpy as np
 from paleale.atari.engine import Bytes
 from paleale.atari.games import find_game
 from paleale.errors import UsageError
-from paleale.experiments.checkpoint import Checkpoint, read_checkpoint, write_checkpoint
+from paleale.experiments.checkpoint import Checkpoint, read_checkpoint
 from paleale.experiments.play import TRAINING, Series, make_encoder
 from paleale.experiments.run_folder import Episode
 from paleale.experiments.settings import BUDGET_SETTINGS, Settings
@@ -16,7 +16,7 @@ from paleale.features.background import game_background
 from paleale.features.layout import FEATURE_SETS
 from paleale.learning.agent import Agent
 from paleale.learning.index import FeatureIndex
-from paleale.learning.learner import Learner
+from paleale.learning.learner import Arrays, Learner
 from paleale.learning.sarsa import Sarsa, SarsaRates
 
 
@@ -66,9 +66,11 @@ class Trainer:
         weights = self.learner.weights()
         return Agent(self.encoder, self.index, weights, self.actions, self.settings.epsilon)
 
-    def save(self, path: Path) -> None:
+    def arrays(self) -> Arrays:
+        """All that a resume needs."""
         episodes = self.series.episodes
-        arrays = self.learner.save() | {
+        arrays: Arrays = {
+            **self.learner.save(),
             "settings": np.frombuffer(json.dumps(self.settings.to_dict()).encode(), np.uint8),
             "ids": self.index.ids(),
             "episodes": np.array(self.series.log, np.int64).reshape(-1, len(Episode._fields)),
@@ -77,7 +79,7 @@ class Trainer:
         }
         if self.encoder.background is not None:
             arrays["background"] = self.encoder.background
-        write_checkpoint(path, arrays)
+        return arrays
 
     @classmethod
     def resume(cls, settings: Settings, path: Path) -> "Trainer":

@@ -121,10 +121,7 @@ def _learn(trainer: Trainer, folder: RunFolder, interval: float, on_progress: On
             on_progress(_training_progress(trainer))
             stopping = bool(signals)
             if stopping or finished() or time.monotonic() - saved_at >= interval:
-                # These describe the weights about to be replaced.
-                folder.evaluation.unlink(missing_ok=True)
-                folder.curve.unlink(missing_ok=True)
-                trainer.save(folder.checkpoint)
+                folder.write_checkpoint(trainer.arrays())
                 saved_at = time.monotonic()
             if stopping:
                 break

@@ -151,7 +151,8 @@ def _random_policy(rng: np.random.Generator) -> Policy:
 
 def _agents_policy(run: str, game: Game, seed: int) -> tuple[Policy, float]:
     agent, settings = open_run(run)
-    average, screens, held = Averager(game.television, game.height), [], 0
+    average, held = Averager(game.television, game.height), 0
+    screens: list[Any] = []
     agent.reset(seed)
 
     def choose(console: Any, frame: int) -> int:

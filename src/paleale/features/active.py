@@ -9,7 +9,7 @@ conditional step, because a branch there would be unpredictable.
 import numpy as np
 from numpy.typing import NDArray
 
-from paleale.kernels.bits import count_bits, lowest_bit, natural
+from paleale.kernels.bits import count_bits, lowest_bit, natural, unsigned
 from paleale.kernels.compiler import Record, inline, subroutine
 
 Ids = NDArray[np.int32]
@@ -39,9 +39,9 @@ def begin_set(active: Record) -> None:
 @inline
 def include(bitmap: Words, touched: Ids, count: int, word: int, bits: int) -> int:
     """Add bits to the block being built. Return how many of its words are now not zero."""
-    before = bitmap[np.uint64(word)]
-    bitmap[np.uint64(word)] = before | bits
-    touched[np.uint64(count)] = word
+    before = bitmap[unsigned(word)]
+    bitmap[unsigned(word)] = before | bits
+    touched[unsigned(count)] = word
     return count + ((before == 0) & (bits != 0))
 
 
@@ -68,10 +68,10 @@ def finish_block(
 
     turned, words, ids = lists[_OFF], active.words_off, 0
     for i in range(natural(active.starts[active.side ^ 1, block]), active.starts[active.side ^ 1, block + 1]):
-        word = np.uint64((held[i].first - origin) >> 6)
+        word = unsigned((held[i].first - origin) >> 6)
         bits = held[i].bits & ~bitmap[word]
         bitmap[word] &= ~held[i].bits
-        turned[np.uint64(words)].first, turned[np.uint64(words)].bits = held[i].first, bits
+        turned[unsigned(words)].first, turned[unsigned(words)].bits = held[i].first, bits
         words, ids = words + (bits != 0), ids + count_bits(bits)
     active.words_off, active.ids_off = words, active.ids_off + ids
 
@@ -79,7 +79,7 @@ def finish_block(
     for i in range(count):
         word = natural(touched[i])
         bits, bitmap[word] = bitmap[word], 0
-        turned[np.uint64(words)].first, turned[np.uint64(words)].bits = origin + 64 * word, bits
+        turned[unsigned(words)].first, turned[unsigned(words)].bits = origin + 64 * word, bits
         words, ids = words + (bits != 0), ids + count_bits(bits)
     active.words_on, active.ids_on = words, active.ids_on + ids
 
@@ -97,9 +97,9 @@ def _spell_out(words: Lists, count: int, rest: Lists, ids: Ids, written: int) ->
         kept = 0
         for i in range(count):
             first, bits = words[i].first, words[i].bits
-            ids[np.uint64(written + i)] = first + lowest_bit(bits)
+            ids[unsigned(written + i)] = first + lowest_bit(bits)
             bits &= bits - 1
-            rest[np.uint64(kept)].first, rest[np.uint64(kept)].bits = first, bits
+            rest[unsigned(kept)].first, rest[unsigned(kept)].bits = first, bits
             kept += bits != 0
         words, count, written = rest, kept, written + count
     return written

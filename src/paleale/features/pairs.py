@@ -21,7 +21,7 @@ from paleale.features.active import (
     skip_to_block,
 )
 from paleale.features.layout import MAX_COLOURS, MAX_HEIGHT, Layout
-from paleale.kernels.bits import lowest_bit, natural, shift_down, shift_up
+from paleale.kernels.bits import lowest_bit, natural, shift_down, shift_up, signed
 from paleale.kernels.compiler import Record, inline, subroutine
 
 _MAX_PRIMITIVES = MAX_HEIGHT * WIDTH + 1  # Each needs a pixel of its own.
@@ -121,7 +121,7 @@ def _list_primitives(pairs: Record, strings: Words, bitmap: Words, touched: Ids)
                 lone, bunches = lone + alone, bunches + 1 - alone
                 while bits:
                     positions[natural(primitives)] = position = 64 * word + lowest_bit(bits)
-                    row = np.int64(np.uint32(position) // np.uint32(2 * pairs.columns - 1))
+                    row = signed(np.uint32(position) // np.uint32(2 * pairs.columns - 1))
                     feature = colour * pairs.tiles + position - row * (pairs.columns - 1)
                     count = include(bitmap, touched, count, feature >> 6, 1 << (feature & 63))
                     primitives += 1

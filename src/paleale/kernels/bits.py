@@ -6,6 +6,7 @@ best kept out of kernels.
 
 from typing import Any
 
+import numpy as np
 from llvmlite import ir
 from numba import types
 from numba.core import cgutils
@@ -14,6 +15,10 @@ from numba.extending import intrinsic
 from paleale.kernels.compiler import inline
 
 _I32 = ir.IntType(32)
+
+# Casts. Numba's `int` keeps a byte unsigned; an unsigned index is spared the test for a negative one.
+signed: Any = np.int64
+unsigned: Any = np.uint64
 
 
 @intrinsic

@@ -11,11 +11,12 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
+from pickle import UnpicklingError
 from typing import Any, TypeVar
 
 import numba
 from filelock import FileLock
-from numba.core.caching import FunctionCache
+from numba.core.caching import FunctionCache, NullCache
 
 from paleale.files import cache_folder
 
@@ -36,11 +37,13 @@ def kernel(function: Function) -> Function:
     # code after an edit to a callee. Here the folder's name depends on every imported source.
     folder = cache_folder() / "kernels" / source_digest(function.__module__)
     users_folder, numba.config.CACHE_DIR = numba.config.CACHE_DIR, str(folder)
+    dispatcher._cache = _NoCache()
     try:
-        with suppress(RuntimeError):  # Nowhere is writable.
-            dispatcher._cache = _KernelCache(function)
-        if not Path(dispatcher._cache.cache_path or "").is_relative_to(folder):
-            dispatcher._cache = numba.core.caching.NullCache()
+        with suppress(OSError, RuntimeError):  # The folder cannot be written.
+            folder.mkdir(parents=True, exist_ok=True)
+            on_disk = _KernelCache(function)
+            if Path(on_disk.cache_path).is_relative_to(folder):
+                dispatcher._cache = on_disk
     finally:
         numba.config.CACHE_DIR = users_folder
     return dispatcher
@@ -82,9 +85,14 @@ def _source_and_imports(module: str) -> tuple[str, list[str]]:
 
 class _KernelCache(FunctionCache):
     def load_overload(self, signature: Any, context: Any) -> Any:
-        compiled = super().load_overload(signature, context)
+        try:
+            compiled = super().load_overload(signature, context)
+        except (EOFError, UnpicklingError):  # Cut short, as by a power failure.
+            compiled = None
+            with suppress(OSError):
+                self.flush()
         if compiled is None:
-            _announce_compiling()
+            _announce("Compiling paleale's kernels, which takes up to a minute. Later starts skip this.")
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
@@ -94,6 +102,11 @@ class _KernelCache(FunctionCache):
             super().save_overload(signature, compiled)
 
 
+class _NoCache(NullCache):
+    def load_overload(self, signature: Any, context: Any) -> None:
+        _announce("Compiling paleale's kernels. To keep them, set PALEALE_CACHE to a writable folder.")
+
+
 @cache
-def _announce_compiling() -> None:
-    logging.getLogger("paleale").warning("Compiling paleale's kernels. Later starts skip this.")
+def _announce(message: str) -> None:
+    logging.getLogger("paleale").warning(message)

@@ -4,8 +4,8 @@ import numpy as np
 
 from paleale.features.active import Ids
 from paleale.features.encoder import Changes
-from paleale.kernels.bits import natural, rarely
-from paleale.kernels.compiler import kernel
+from paleale.kernels.bits import natural, prefetch, rarely
+from paleale.kernels.compiler import inline, kernel
 from paleale.kernels.memory import grown, zeros
 
 UNSEEN = 0  # The slot of every id that a frozen index does not know. Its weights stay zero.
@@ -16,6 +16,7 @@ FIRST_FEATURE = 2
 # ids, so the pages in use stay few and in cache, where a flat table of all ids would not.
 _PAGE_BITS = 6
 _PAGE = 1 << _PAGE_BITS
+_AHEAD = 32
 
 
 class FeatureIndex:
@@ -62,9 +63,17 @@ class FeatureIndex:
         return index
 
 
+@inline
+def _prefetch_look_ups(page_of: Ids, cells: Ids, ids: Ids, i: int, count: int) -> None:
+    prefetch(page_of, ids[natural(min(i + 2 * _AHEAD, count - 1))] >> _PAGE_BITS, 0)
+    coming = natural(ids[natural(min(i + _AHEAD, count - 1))])
+    prefetch(cells, page_of[coming >> _PAGE_BITS] * _PAGE + (coming & (_PAGE - 1)), 0)
+
+
 @kernel
 def _add(page_of: Ids, cells: Ids, pages: int, slots: int, ids: Ids, count: int) -> tuple[int, int]:
     for i in range(count):
+        _prefetch_look_ups(page_of, cells, ids, i, count)
         feature = natural(ids[i])
         page = natural(page_of[feature >> _PAGE_BITS])
         if rarely(page == 0):
@@ -82,6 +91,7 @@ def _add(page_of: Ids, cells: Ids, pages: int, slots: int, ids: Ids, count: int)
 @kernel
 def _find(page_of: Ids, cells: Ids, ids: Ids, count: int) -> None:
     for i in range(count):
+        _prefetch_look_ups(page_of, cells, ids, i, count)
         feature = natural(ids[i])
         ids[i] = cells[natural(page_of[feature >> _PAGE_BITS]) * _PAGE + (feature & (_PAGE - 1))]
 

@@ -24,7 +24,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from paleale.features.active import Ids
-from paleale.kernels.bits import natural, prefetch
+from paleale.kernels.bits import natural, prefetch, signed
 from paleale.kernels.compiler import Record, inline, subroutine
 from paleale.kernels.vectors import (
     Vector,
@@ -169,7 +169,7 @@ def turn_on(state: Record, live: Live, slots: Ids) -> None:
         # holds zeros, and only a feature without an entry reads the table and takes a vacancy.
         slot = natural(slots[i])
         entry = natural(entry_of[slot])
-        new = np.int64(entry == _FREE)
+        new = signed(entry == _FREE)
         weights, traces = _resting_now(state, pool[entry], cohort_of[entry])
         weights = load_where(table, slot * actions * new, ((1 << actions) - 1) * new, weights)
         entry = natural(entry + vacant[natural(vacancies - 1)] * new)
@@ -199,7 +199,7 @@ def turn_off(state: Record, live: Live, slots: Ids) -> None:
             continue
 
         entry = natural(entry_of[natural(slots[i])])
-        weights, traces = _active_now(state, pool[entry], np.int64(cohort_of[entry]))
+        weights, traces = _active_now(state, pool[entry], signed(cohort_of[entry]))
         cohort_of[entry] = cohort
         _keep(pool[entry], weights, traces)
         values, trace_sums = values - widened(weights), trace_sums - widened(traces)
@@ -246,7 +246,7 @@ def sweep(state: Record, live: Live, final: bool) -> None:
     # Sort without branches first: vacancies to the front of `vacant`, and work to its back.
     vacancies, due, last = 0, state.entries, state.entries
     for entry in range(last - 1, 0, -1):
-        free, cohort = slot_of[natural(entry)] == _FREE, np.int64(cohort_of[natural(entry)])
+        free, cohort = slot_of[natural(entry)] == _FREE, signed(cohort_of[natural(entry)])
         waits = (cohort >= _RESTING) & ((now - cohort) & (_RING - 1) < _REST_STEPS)
         vacant[natural(vacancies)] = vacant[natural(due - 1)] = entry
         vacancies += free
@@ -261,7 +261,7 @@ def sweep(state: Record, live: Live, final: bool) -> None:
         prefetch(entry_of, leaving, 0)
 
         entry = natural(vacant[natural(i)])
-        slot, cohort = natural(slot_of[entry]), np.int64(cohort_of[entry])
+        slot, cohort = natural(slot_of[entry]), signed(cohort_of[entry])
         active = cohort < _RESTING
         if active:
             weights, traces = _active_now(state, pool[entry], cohort)

@@ -34,7 +34,7 @@ def _multipliers(length: int) -> NDArray[np.uint64]:
 def fingerprints(keys: Bytes) -> Prints:
     """One fingerprint for each row of bytes."""
     prints = np.empty((len(keys), 2), np.int64)
-    _fingerprint(np.require(keys, np.uint8, "CW"), _multipliers(keys.shape[1]), prints)
+    _fingerprint(np.require(keys, np.uint8, ("C", "W")), _multipliers(keys.shape[1]), prints)
     return prints
 
 

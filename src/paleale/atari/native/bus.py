@@ -6,13 +6,11 @@ A12 = 0, A7 = 1, A9 = 0     RAM
 A12 = 0, A7 = 1, A9 = 1     RIOT ports and timer
 """
 
-import numpy as np
-
 from paleale.atari.native.cartridge import image_index, read_cartridge, write_cartridge
 from paleale.atari.native.machine import REGISTERS
 from paleale.atari.native.riot import read_riot, write_riot
 from paleale.atari.native.tia import NO_REGISTER, WRITES, WSYNC, read_tia
-from paleale.kernels.bits import rarely
+from paleale.kernels.bits import rarely, signed
 from paleale.kernels.compiler import Record, inline
 from paleale.kernels.dispatch import outlined, switch
 from paleale.kernels.records import stack_record
@@ -24,9 +22,9 @@ _write_tia = switch(WRITES)
 @inline
 def read(cpu: Record, c: Record, address: int) -> int:
     if address & 0x1000:
-        value = np.int64(c.data[image_index(c, address)])
+        value = signed(c.data[image_index(c, address)])
     else:
-        value = np.int64(c.ram[address & 0x7F]) if address & 0x280 == 0x80 else -1
+        value = signed(c.ram[address & 0x7F]) if address & 0x280 == 0x80 else -1
     if rarely(value < 0):
         c.cycle, c.left = cpu.cycle, cpu.left
         value = _read_device(c, address, cpu.bus) & 0xFF

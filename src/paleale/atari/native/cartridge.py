@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 from paleale.atari.native import dpc
 from paleale.atari.native.dpc import read_dpc, step_random, write_dpc
 from paleale.atari.native.machine import MAX_IMAGE, PAGE
+from paleale.kernels.bits import signed, unsigned
 from paleale.kernels.compiler import Record, inline
 from paleale.kernels.vectors import load, store
 
@@ -83,7 +84,7 @@ def _page_maps(name: str, size: int) -> NDArray[np.int64]:
 
 @inline
 def image_index(c: Record, address: int) -> int:
-    return np.uint64(address ^ c.pages[np.uint64(address >> 10)])  # type: ignore[return-value]
+    return unsigned(address ^ c.pages[unsigned(address >> 10)])
 
 
 @inline
@@ -110,13 +111,13 @@ def read_cartridge(c: Record, address: int) -> int:
     """Read a byte that `data` marks as more than plain."""
     offset = address & 0xFFF
     if c.has_cartridge_ram and offset < 2 * _RAM_SIZE:
-        return np.int64(c.cartridge_ram[offset & _RAM_SIZE - 1])
+        return signed(c.cartridge_ram[offset & _RAM_SIZE - 1])
     if c.cartridge == WITH_DPC:
         step_random(c)
         if offset < dpc.READABLE_END:
             return read_dpc(c, offset)
     _touch(c, offset)
-    return np.int64(c.image[image_index(c, address)])
+    return signed(c.image[image_index(c, address)])
 
 
 @inline

@@ -14,7 +14,7 @@ from paleale.atari.native.machine import MAX_IMAGE, PAGE
 from paleale.atari.native.phrases import PHRASES
 from paleale.atari.native.riot import UNTIL_FLAG, UNTIL_NEGATIVE, UNTIL_POSITIVE, UNTIL_ZERO, skip_timer_wait
 from paleale.atari.native.tia import NO_REGISTER, REGISTER_NAMES, WRITES
-from paleale.kernels.bits import natural
+from paleale.kernels.bits import natural, signed, unsigned
 from paleale.kernels.compiler import Record, inline, kernel
 from paleale.kernels.dispatch import NUMBER_BITS, Program, interpreter
 
@@ -88,7 +88,7 @@ def _stored_register(cpu: Record, c: Record, operand: int) -> int:
 
 @inline
 def _next(cpu: Record, c: Record, value: int) -> int:
-    return np.int64(c.code[np.uint64(cpu.index)]) if cpu.left > 0 else _STOP
+    return signed(c.code[unsigned(cpu.index)]) if cpu.left > 0 else _STOP
 
 
 @inline
@@ -100,7 +100,7 @@ def _next_operand(cpu: Record, c: Record, value: int) -> int:
 def _fetch(cpu: Record, c: Record, value: int) -> int:
     cpu.bus = cpu.pc >> 8  # Code runs from the TIA only straight after a jump there.
     word = opcode = natural(read(cpu, c, cpu.pc))
-    length, cycles = np.int64(_LENGTHS[opcode]), np.int64(_CYCLES[opcode])
+    length, cycles = signed(_LENGTHS[opcode]), signed(_CYCLES[opcode])
     cpu.cycle += cycles  # Operands are read at the instruction's end.
     for byte in range(1, length):
         word |= read(cpu, c, cpu.pc + byte & 0xFFFF) << NUMBER_BITS + 8 * (byte - 1)

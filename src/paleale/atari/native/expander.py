@@ -83,7 +83,7 @@ class NativeExpander:
         if not hasattr(self._per_thread, "boxes"):
             self._per_thread.boxes = self._new_boxes()
         console, work = self._per_thread.boxes
-        count = _expand(console, work, np.require(snapshots, requirements="CW"))
+        count = _expand(console, work, np.require(snapshots, requirements=("C", "W")))
         results = np.empty((count, STATE_SIZE), np.uint8)
         rows = np.empty((len(snapshots), len(self._actions)), np.int32)
         _collect(work, results, rows)

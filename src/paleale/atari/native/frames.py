@@ -9,15 +9,14 @@ the machine from before it ran. A later frame that covers as much cancels the de
 whenever the buffer is looked at, the debt is paid by running that frame again.
 """
 
-import numpy as np
-
 from paleale.atari.games import WIDTH
 from paleale.atari.native.beam import BLANK_PIXELS, pixels_reached, settle
 from paleale.atari.native.cartridge import map_bank
-from paleale.atari.native.controllers import hold
+from paleale.atari.native.controllers import RESET, hold
 from paleale.atari.native.machine import BLANK_CLOCKS, LINE_CLOCKS, LINE_CYCLES, MACHINE_SIZE
 from paleale.atari.native.objects import DRAWING, rebuild_objects
 from paleale.atari.native.rules import OVER, REWARD, run_rules
+from paleale.kernels.bits import signed
 from paleale.kernels.compiler import Boxed, Record, inline, kernel, subroutine
 from paleale.kernels.dispatch import outlined
 from paleale.kernels.records import call_at, copy_bytes
@@ -114,7 +113,7 @@ def _step(c: Record, draw: bool) -> None:
     before = c.spare_machines[_BEFORE_FRAME]
     copy_bytes(before, c, MACHINE_SIZE)
     _run_step(c, draw)
-    side, pixels = np.int64(c.side), pixels_reached(c)
+    side, pixels = signed(c.side), pixels_reached(c)
     if c.mid_frame or pixels < c.owed_pixels[side]:
         misdrawn = c.owed_pixels[side] or not draw
         _pay_debt(c, side)
@@ -135,7 +134,7 @@ def play(box: Boxed, actions: bytes, draw: int, rules: int) -> tuple[int, int, b
     """
     c = box[0]
     for action in actions:
-        if action >= len(c.pins):
+        if action >= (RESET if rules == OBEY_RULES else len(c.pins)):
             return 0, -1, False
     reward = steps = 0
     while steps < len(actions) and not (rules == OBEY_RULES and c.memory[OVER]):

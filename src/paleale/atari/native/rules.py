@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from paleale.kernels.bits import natural
+from paleale.kernels.bits import natural, signed
 from paleale.kernels.compiler import Boxed, Record, kernel, subroutine
 
 Code = NDArray[np.int32]
@@ -142,7 +142,8 @@ class _Compiler:
 def compile_rules(game: str) -> tuple[Code, list[int]]:
     """The program to run after each frame, and its memory at the start of a game."""
     rules = rules_of(game)
-    compiler, names = _Compiler(rules.get("digit", "b")), {}
+    compiler = _Compiler(rules.get("digit", "b"))
+    names: dict[str, int] = {}
     definitions = {
         **rules.get("let", {}),
         "score": rules.get("score", "0"),
@@ -185,7 +186,7 @@ def run_rules(c: Record, code: Code, length: int) -> int:
         if operation == _NUMBER:
             result = first
         elif operation == _BYTE:
-            result = np.int64(c.cartridge_ram[first & 0x7F] if first & 0x1000 else c.ram[first & 0x7F])
+            result = signed(c.cartridge_ram[first & 0x7F] if first & 0x1000 else c.ram[first & 0x7F])
         elif operation == _RECALL:
             result = c.memory[natural(first)]
         elif operation == _REMEMBER:
