@@ -1,5 +1,6 @@
 import subprocess
 import sys
+import time
 
 import numpy as np
 
@@ -37,3 +38,14 @@ def contents(folder):
 def checkpoint_arrays(folder, leave_out=()):
     with np.load(folder / "checkpoint.npz") as saved:
         return {name: saved[name].tobytes() for name in saved if name not in leave_out}
+
+
+def wait_until(condition, pause=0.0005):
+    deadline = time.monotonic() + 200
+    while not condition():
+        assert time.monotonic() < deadline
+        time.sleep(pause)
+
+
+def episodes_in(folder):
+    return len(path.read_bytes().splitlines()) if (path := folder / "episodes.csv").exists() else 0

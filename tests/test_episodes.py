@@ -93,13 +93,13 @@ def test_sticky_draws_continue_from_a_save():
     ],
 )
 def test_on_ale_py_restore_then_reset_continues_exactly(game):
-    """The last four are stopped in an unfinished frame, which ale-py's snapshots forget."""
+    """The last three are stopped in an unfinished frame, which ale-py's snapshots forget."""
     native, unbroken = paleale.open_engine(game), paleale.open_engine(game, "ale")
     for action in np.random.default_rng(0).choice(native.game.minimal_actions, 600).repeat(5).tolist():
         if native.console["mid_frame"]:
             break
         native.play(bytes([action]), 0), unbroken.play(bytes([action]), 0)
-    assert native.console["mid_frame"] == (game in ("tic_tac_toe_3d", "video_checkers", "qbert", "tetris"))
+    assert native.console["mid_frame"] == (game in ("tic_tac_toe_3d", "qbert", "tetris"))
     resumed = unbroken.copy()
     for engine in unbroken, resumed:
         engine.reset()

@@ -5,12 +5,11 @@ import json
 import os
 import shutil
 import signal
-import time
 from pathlib import Path
 
 import numpy as np
 import pytest
-from helpers import checkpoint_arrays, contents, played_screens, start_command
+from helpers import checkpoint_arrays, contents, episodes_in, played_screens, start_command, wait_until
 from naive import DenseSarsa
 
 import paleale
@@ -91,9 +90,9 @@ def test_the_whole_loop_equals_the_dense_equations():
 
 
 def test_pong_is_learned(tmp_path):
-    run = paleale.train("pong", protocol="liang2016-minimal", frames="600k", eval_episodes=3, out=tmp_path)
+    run = paleale.train("pong", protocol="liang2016-minimal", frames="1M", eval_episodes=3, out=tmp_path)
     assert np.mean([episode.score for episode in run.training[:10]]) < -19
-    assert run.eval_mean > -16
+    assert run.eval_mean > -13
 
 
 def test_both_engines_give_the_same_run_and_play_each_others_agents(unbroken, tmp_path):
@@ -107,17 +106,6 @@ def test_a_larger_budget_extends_a_finished_run(unbroken, tmp_path):
     for frames in 1, 9_000, 9_000, 40_000:
         paleale.train(**SMALL, frames=frames, out=tmp_path)
     assert_same_run(tmp_path, unbroken)
-
-
-def wait_until(condition):
-    deadline = time.monotonic() + 200
-    while not condition():
-        assert time.monotonic() < deadline
-        time.sleep(0.0005)
-
-
-def episodes_in(folder):
-    return len(path.read_bytes().splitlines()) if (path := folder / "episodes.csv").exists() else 0
 
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
@@ -233,7 +221,7 @@ def test_a_full_disk_loses_nothing(unbroken, tmp_path, monkeypatch):
         with pytest.raises(paleale.PalealeError, match=r"checkpoint\.npz: No space left"):
             paleale.train(**SMALL, frames=40_000, out=tmp_path)
     after = contents(tmp_path)
-    assert after.keys() == before.keys()
+    assert after.keys() - before.keys() == {"failure.txt", "progress.json"} and after.keys() > before.keys()
     assert all(after[name] == before[name] for name in ("checkpoint.npz", "evaluation.csv"))
     paleale.train(**SMALL, frames=40_000, out=tmp_path)
     assert_same_run(tmp_path, unbroken)

@@ -8,12 +8,15 @@ from paleale.errors import DivergenceError, Interrupted, PalealeError, UsageErro
 from paleale.version import __version__
 
 if TYPE_CHECKING:
-    from paleale.api import branching, train
+    from paleale.analysis.report import report
+    from paleale.api import branching, sweep, train
     from paleale.atari.engine import open_engine
     from paleale.atari.games import games
     from paleale.envs.wrappers import FeatureObservation
     from paleale.experiments.branching import count_states
     from paleale.experiments.evaluation import evaluate, load
+    from paleale.experiments.slurm import Slurm
+    from paleale.experiments.status import status
     from paleale.experiments.verification import verify
     from paleale.features.encoder import Encoder
     from paleale.learning.agent import Agent
@@ -24,12 +27,16 @@ _HOMES = {
     "Agent": "learning.agent",
     "Encoder": "features.encoder",
     "FeatureObservation": "envs.wrappers",
+    "Slurm": "experiments.slurm",
     "branching": "api",
     "count_states": "experiments.branching",
     "evaluate": "experiments.evaluation",
     "games": "atari.games",
     "load": "experiments.evaluation",
     "open_engine": "atari.engine",
+    "report": "analysis.report",
+    "status": "experiments.status",
+    "sweep": "api",
     "train": "api",
     "verify": "experiments.verification",
     "watch": "visuals.film",
@@ -42,6 +49,7 @@ __all__ = [
     "FeatureObservation",
     "Interrupted",
     "PalealeError",
+    "Slurm",
     "UsageError",
     "__version__",
     "branching",
@@ -50,6 +58,9 @@ __all__ = [
     "games",
     "load",
     "open_engine",
+    "report",
+    "status",
+    "sweep",
     "train",
     "verify",
     "watch",

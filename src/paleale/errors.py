@@ -16,6 +16,10 @@ class UsageError(PalealeError, ValueError):
     exit_code = 2
 
 
+class BusyError(UsageError):
+    """Another process is working in the folder."""
+
+
 class DivergenceError(PalealeError):
     """The learner's values left the range in which they mean anything."""
 

@@ -3,7 +3,7 @@
 import csv
 import json
 import os
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -12,7 +12,7 @@ from uuid import uuid4
 from filelock import FileLock, Timeout
 from platformdirs import user_cache_path
 
-from paleale.errors import PalealeError, UsageError
+from paleale.errors import BusyError, PalealeError, UsageError
 
 _DRAFT = ".draft-"
 LOCK_NAME = ".lock"
@@ -70,7 +70,7 @@ def owning(folder: Path) -> Iterator[None]:
         folder.mkdir(parents=True, exist_ok=True)
         lock.acquire()
     except Timeout:
-        raise UsageError(
+        raise BusyError(
             f"Another process is working in {folder}. Wait for it, or choose another --out."
         ) from None
     except OSError as error:
@@ -86,3 +86,14 @@ def owning(folder: Path) -> Iterator[None]:
 def has_foreign_files(folder: Path) -> bool:
     """Whether a folder that no job has claimed holds anything that writing there could harm."""
     return any(not entry.name.startswith(".") for entry in folder.iterdir())
+
+
+def refuse_differences(folder: Path, kind: str, held: Mapping[str, Any], wanted: Mapping[str, Any]) -> None:
+    differences = [
+        f"its {name} is {held[name]}, not {wanted[name]}" for name in held if held[name] != wanted[name]
+    ]
+    if differences:
+        raise UsageError(
+            f"{folder} holds a different {kind}: {'; '.join(differences)}. "
+            "Repeat its settings to continue it, or choose another --out."
+        )

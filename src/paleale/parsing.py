@@ -60,3 +60,11 @@ def switch(name: str, value: object) -> bool:
     if (text := str(value).strip().lower()) not in _SWITCHES:
         raise UsageError(f"{name} must be true or false, not {value!r}.")
     return _SWITCHES[text]
+
+
+def short(number: float, digits: int = 3) -> str:
+    """1234567 as 1.23M, which `count` reads back."""
+    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
+        if number >= max(0.9995 * size, 10_000):
+            return f"{number / size:.{digits}g}{suffix}"
+    return f"{number:,.0f}"

@@ -60,7 +60,7 @@ class Engine(Protocol):
         """The last frame as palette bytes, shape (height, 160). Playing overwrites it."""
 
     def last_two_screens(self) -> Bytes:
-        """The last two frames in either order, shape (2, height, 160)."""
+        """The screens after the last two frames played, in either order, shape (2, height, 160)."""
 
     def ram(self) -> Bytes:
         """A copy of the 128 bytes of RAM."""

@@ -85,12 +85,21 @@ GAMES = _read_games()
 _BY_BARE_NAME = {bare(name): game for name, game in GAMES.items()}
 
 
-def find_game(name: str) -> Game:
-    """The game that `ms_pacman`, `Ms. Pac-Man` or `ALE/MsPacman-v5` means."""
+def _key(name: str) -> str:
     key = bare(_GYMNASIUM_ID.sub(r"\1", str(name).strip().lower()))
-    key = _ALIASES.get(key, key)
-    if key in _BY_BARE_NAME:
-        return _BY_BARE_NAME[key]
+    return _ALIASES.get(key, key)
+
+
+def known_game(name: str) -> Game | None:
+    """The game that `ms_pacman`, `Ms. Pac-Man` or `ALE/MsPacman-v5` means."""
+    return _BY_BARE_NAME.get(_key(name))
+
+
+def find_game(name: str) -> Game:
+    """The same, or an error that says why there is none."""
+    if game := known_game(name):
+        return game
+    key = _key(name)
     if key in _TWO_PLAYER:
         raise UsageError(f"{name} needs two players. `paleale games` lists the games for one.")
     if key in GAME_SETS:

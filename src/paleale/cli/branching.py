@@ -1,12 +1,12 @@
 """`paleale branching`"""
 
-import statistics
 import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import paleale
-from paleale.cli.output import JsonFlag, print_json, print_table, showing_progress
+from paleale.cli.flags import SlurmFlags, cluster
+from paleale.cli.output import JsonFlag, print_json, print_sheet, showing_progress
 
 if TYPE_CHECKING:
     from paleale.experiments.branching import StateCount
@@ -24,6 +24,7 @@ def branching(
     memory: str | None = None,
     out: Path | None = None,
     as_json: JsonFlag = False,
+    slurm: SlurmFlags | None = None,
 ) -> int:
     """Count reachable states and estimate the branching factor.
 
@@ -51,11 +52,19 @@ def branching(
             workers=workers,
             memory=memory,
             out=out,
+            slurm=cluster(slurm),
             on_progress=on_progress,
         )
+    if (
+        queued := len(paleale.games(games)) - sum(result.finished for result in results)
+        if cluster(slurm)
+        else 0
+    ):
+        print(f"{queued} games are with Slurm. The same command gathers their results.", file=sys.stderr)
+        results = [result for result in results if result.finished]
     if as_json:
         print_json([result.to_dict() for result in results])
-    else:
+    elif results:
         _print_results(results)
         if out:
             print(f"Tables and growth.png are in {out}")
@@ -69,35 +78,8 @@ def branching(
 
 
 def _print_results(results: list["StateCount"]) -> None:
-    def figure(value: float | None) -> str:
-        return "-" if value is None else f"{value:.2f}"
+    from paleale.analysis.sheets import branching_sheet
 
-    rows = (
-        (
-            r.game,
-            r.actions,
-            r.depth,
-            f"{r.counts[-1]:,}",
-            figure(r.branching_factor),
-            figure(r.published),
-            _note(r),
-        )
-        for r in results
-    )
-    header = "game", "actions", "depth", "states", "branching", "published (1M)", "note"
-    print_table(header, rows, text_columns=("game", "note"))
-    factors = [r.branching_factor or 0 for r in results if r.finished]
-    if len(factors) > 1:
-        below = sum(factor < 2 for factor in factors)
-        print(f"Median {statistics.median(factors):.2f}; {below} of {len(factors)} are below 2.")
-
-
-def _note(result: "StateCount") -> str:
-    notes = {
-        "the states ran out": result.status == "exhausted",
-        result.status: not result.finished,
-        "methods agree": result.methods_agree,
-        "methods DISAGREE": result.methods_agree is False,
-        f"equal RAM diverges at depth {result.ram_diverges_at}": result.ram_diverges_at,
-    }
-    return "; ".join(note for note, applies in notes.items() if applies)
+    sheet = branching_sheet(results, [], "")
+    print_sheet(sheet)
+    print(sheet.caption)

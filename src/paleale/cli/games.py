@@ -28,4 +28,4 @@ def games(*names: str, as_json: JsonFlag = False) -> None:
         cells = (
             [" ".join(cell) if isinstance(cell, list) else cell for cell in row.values()] for row in rows
         )
-        print_table(list(rows[0]), cells, text_columns=("game", "controller", "sets"))
+        print_table(list(rows[0]), cells, text_columns=(0, 2, 5))

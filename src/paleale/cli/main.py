@@ -11,6 +11,9 @@ from paleale.cli.branching import branching
 from paleale.cli.evaluate import evaluate
 from paleale.cli.games import games
 from paleale.cli.output import StderrHandler
+from paleale.cli.report import report
+from paleale.cli.status import status
+from paleale.cli.sweep import sweep
 from paleale.cli.train import train
 from paleale.cli.verify import verify
 from paleale.cli.watch import watch
@@ -23,9 +26,20 @@ app = App(
     help_format="plaintext",
     version=__version__,
     default_parameter=Parameter(negative=(), show_default=False),
+    suppress_keyboard_interrupt=False,
     result_action="return_value",
 )
-_COMMANDS: tuple[Callable[..., int | None], ...] = train, evaluate, watch, branching, games, verify
+_COMMANDS: tuple[Callable[..., int | None], ...] = (
+    train,
+    evaluate,
+    watch,
+    branching,
+    sweep,
+    status,
+    report,
+    games,
+    verify,
+)
 for order, command in enumerate(_COMMANDS):
     app.command(command, sort_key=order)
 

@@ -7,11 +7,15 @@ import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from datetime import timedelta
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Parameter
 
 from paleale.experiments.progress import OnProgress, Progress
+from paleale.parsing import short
+
+if TYPE_CHECKING:
+    from paleale.analysis.sheets import Sheet
 
 JsonFlag = Annotated[bool, Parameter(name="--json", help="Print the result as JSON.")]
 
@@ -27,24 +31,20 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2))
 
 
-def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[str]) -> None:
+def print_sheet(sheet: "Sheet") -> None:
+    print_table(sheet.header, sheet.rows, sheet.text_columns)
+
+
+def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int]) -> None:
     """Print plain aligned columns, which suit `grep` and are never cut to a terminal's width."""
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
     for line in lines:
         cells = (
-            cell.ljust(width) if name in text_columns else cell.rjust(width)
-            for name, cell, width in zip(header, line, widths, strict=True)
+            cell.ljust(width) if column in text_columns else cell.rjust(width)
+            for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         print("  ".join(cells).rstrip())
-
-
-def short(number: float) -> str:
-    """1234567 as 1.23M."""
-    for size, suffix in ((1e9, "B"), (1e6, "M"), (1e3, "k")):
-        if number >= max(0.9995 * size, 10_000):
-            return f"{number / size:.3g}{suffix}"
-    return f"{number:,.0f}"
 
 
 class _Pace:
@@ -75,7 +75,7 @@ def showing_progress(drop_finished: bool = False) -> Iterator[OnProgress]:
 
     console = Console(stderr=True)
     columns = (
-        bars.TextColumn("{task.description}"),
+        bars.TextColumn("{task.description}", markup=False),
         bars.BarColumn(None, table_column=Column(ratio=1)),
         bars.TextColumn("{task.fields[status]}"),
     )

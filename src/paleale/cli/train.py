@@ -1,40 +1,18 @@
 """`paleale train`"""
 
-from dataclasses import asdict, field, fields, make_dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
-from cyclopts import Group, Parameter
+from cyclopts import Parameter
 
 import paleale
-from paleale.cli.output import JsonFlag, print_json, short, showing_progress
-from paleale.experiments.settings import Settings
+from paleale.cli.flags import SettingFlags, given
+from paleale.cli.output import JsonFlag, print_json, showing_progress
+from paleale.parsing import short
 
 if TYPE_CHECKING:
     from paleale.experiments.trial import Run
 
-_GROUPS = {name: Group.create_ordered(name) for name in ("Trial", "Protocol", "Learner", "Features")}
-
-
-def _flag(setting: Any) -> tuple[str, Any, Any]:
-    """Values stay text here, so that flags, TOML and Python are all checked by one reader."""
-    name = setting.name.rstrip("_").replace("_", "-")
-    switch = setting.type is bool
-    parameter = Parameter(
-        name=f"--{name}",
-        negative=f"--no-{name}" if switch else (),
-        help=setting.metadata["help"],
-        group=_GROUPS[setting.metadata["group"]],
-    )
-    return setting.name, Annotated[(bool if switch else str) | None, parameter], field(default=None)
-
-
-_Flags: Any = make_dataclass(
-    "Flags",
-    [_flag(setting) for setting in fields(Settings) if setting.name != "game"],
-    kw_only=True,
-)
-_Flags.__module__ = __name__  # cyclopts takes a class from module `types` for a built-in.
 _CURVE_WIDTH, _CURVE_HEIGHT = 60, 8
 
 
@@ -46,7 +24,7 @@ def train(
     config: Path | None = None,
     checkpoint_seconds: str | None = None,
     as_json: JsonFlag = False,
-    flags: Annotated[_Flags | None, Parameter(name="*")] = None,
+    flags: Annotated[SettingFlags | None, Parameter(name="*")] = None,
 ) -> None:
     """Train an agent, then evaluate its frozen weights.
 
@@ -65,7 +43,7 @@ def train(
             config=config,
             checkpoint_seconds=checkpoint_seconds,
             on_progress=on_progress,
-            **(asdict(flags) if flags else {}),
+            **given(flags),
         )
     if as_json:
         print_json(run.to_dict())

@@ -40,6 +40,6 @@ def verify(
         print_json([verdict.to_dict() for verdict in verdicts])
     else:
         rows = ((v.game, f"{v.frames:,}", v.episodes, v.difference or "none") for v in verdicts)
-        print_table(("game", "frames", "episodes", "first difference"), rows, ("game", "first difference"))
+        print_table(("game", "frames", "episodes", "first difference"), rows, text_columns=(0, 3))
         print(f"{equal} of {len(verdicts)} games are the same on both engines.")
     return int(equal < len(verdicts))

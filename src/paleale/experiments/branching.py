@@ -90,6 +90,17 @@ class StateCount:
     def methods_agree(self) -> bool | None:
         return None if self.id_counts is None else self.id_counts == self.counts
 
+    @property
+    def note(self) -> str:
+        notes = {
+            "the states ran out": self.status == EXHAUSTED,
+            self.status: not self.finished,
+            "methods agree": self.methods_agree,
+            "methods DISAGREE": self.methods_agree is False,
+            f"equal RAM diverges at depth {self.ram_diverges_at}": self.ram_diverges_at,
+        }
+        return "; ".join(note for note, applies in notes.items() if applies)
+
     def to_dict(self) -> dict[str, Any]:
         derived = {"branching_factor": self.branching_factor, "methods_agree": self.methods_agree}
         return asdict(self) | derived

@@ -42,12 +42,12 @@ class Evaluation:
 
     def to_dict(self) -> dict[str, Any]:
         results = {"episodes": len(self.episodes), "eval_mean": self.mean, "eval_std": self.std}
-        return (
-            self.settings.headline()
-            | {"action_set": self.settings.actions}
-            | results
-            | {"scores": self.scores}
-        )
+        return {
+            **self.settings.headline(),
+            "action_set": self.settings.actions,
+            **results,
+            "scores": self.scores,
+        }
 
 
 def load(run: Path | str) -> Agent:

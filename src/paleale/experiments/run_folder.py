@@ -2,8 +2,12 @@
 
 import csv
 import json
+import os
+import socket
+import time
 from collections.abc import Mapping, Sequence
-from importlib.metadata import version
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,8 +16,8 @@ from numpy.typing import NDArray
 
 from paleale.atari.games import find_game
 from paleale.errors import UsageError
-from paleale.experiments.settings import BUDGET_SETTINGS, Settings
-from paleale.files import WriteError, has_foreign_files, replacing, write_csv, write_json
+from paleale.experiments.settings import Settings
+from paleale.files import WriteError, has_foreign_files, refuse_differences, replacing, write_csv, write_json
 from paleale.version import __version__
 
 FORMAT = 1
@@ -37,6 +41,8 @@ class RunFolder:
         self.episodes = self.path / "episodes.csv"
         self.evaluation = self.path / "evaluation.csv"
         self.curve = self.path / "curve.png"
+        self.heartbeat = self.path / "progress.json"  # There from the start of work until all is saved.
+        self.failure = self.path / "failure.txt"
 
     def read_settings(self) -> Settings:
         if not self.record.is_file():
@@ -51,25 +57,52 @@ class RunFolder:
             raise UsageError(f"{self.record} is damaged: {error}") from None
         raise UsageError(f"{self.path} is from a newer paleale. Upgrade paleale to open it.")
 
-    def check_fits(self, settings: Settings) -> None:
-        """Refuse unless the folder is new or holds this run, perhaps with another budget."""
+    def fitted(self, settings: Settings, keep_engine: bool) -> Settings:
+        """The settings to go on with, if the folder is new or holds this run with room in its budget."""
         if not self.record.exists():
-            if has_foreign_files(self.path):
+            if self.path.is_dir() and has_foreign_files(self.path) and not self.failure.exists():
                 raise UsageError(f"{self.path} holds files but no run. Choose another --out.")
-            return
-        held, wanted = self.read_settings().to_dict(), settings.to_dict()
-        differences = [
-            f"{name} is {held[name]}, not {wanted[name]}"
-            for name in held
-            if held[name] != wanted[name] and name not in BUDGET_SETTINGS
-        ]
-        if differences:
+            return settings
+        held, last = self.read_settings(), self.last_episode()
+        settings = replace(settings, engine=held.engine) if keep_engine else settings
+        refuse_differences(self.path, "run", held.without_budget(), settings.without_budget())
+        if last and self.checkpoint.exists():
+            self.check_budget(settings, last)
+        return settings
+
+    def check_budget(self, settings: Settings, last: Episode) -> None:
+        if settings.budget_spent(last.total_frames - last.frames, last.episode - 1):
             raise UsageError(
-                f"{self.path} holds a different run: its {'; its '.join(differences)}. "
-                "Repeat its settings to continue it, or choose another --out."
+                f"{self.path} has already trained for {last.total_frames:,} frames and {last.episode:,} "
+                "episodes, which is past this budget. Raise the budget, or choose another --out."
             )
 
+    def last_episode(self) -> Episode | None:
+        return _last_row(self.episodes)
+
+    def evaluated_episodes(self) -> int:
+        return last.episode if (last := _last_row(self.evaluation)) else 0
+
+    def read_failure(self) -> str | None:
+        return (
+            self.failure.read_text(encoding="utf-8", errors="replace").strip()
+            if self.failure.exists()
+            else None
+        )
+
+    def write_failure(self, message: str) -> None:
+        with suppress(WriteError), replacing(self.failure) as draft:  # The failure may be a full disk.
+            draft.write_text(message + "\n", encoding="utf-8")
+
+    def write_heartbeat(self, speed: float) -> None:
+        write_json(
+            self.heartbeat,
+            {"host": socket.gethostname(), "pid": os.getpid(), "time": time.time(), "speed": speed},
+        )
+
     def write_settings(self, settings: Settings) -> None:
+        from importlib.metadata import version
+
         record = {
             "format": FORMAT,
             "paleale": __version__,
@@ -92,6 +125,14 @@ class RunFolder:
                 csv.writer(file, lineterminator="\n").writerow(episode)
         except OSError as error:
             raise WriteError(self.episodes, error) from error
+
+
+def _last_row(path: Path) -> Episode | None:
+    """Reads only the file's end, and passes over a line that is half written."""
+    with suppress(OSError, ValueError, TypeError, IndexError), path.open("rb") as file:
+        file.seek(max(0, file.seek(0, os.SEEK_END) - 256))
+        return Episode(*map(int, file.read().split(b"\n")[-2].split(b",")))
+    return None
 
 
 def write_episodes(path: Path, episodes: Sequence[Episode]) -> None:

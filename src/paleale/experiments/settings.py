@@ -2,8 +2,8 @@
 
 import tomllib
 from collections.abc import Callable, Mapping
-from dataclasses import asdict, dataclass, field, fields, replace
-from functools import partial
+from dataclasses import dataclass, field, fields, replace
+from functools import cache, partial
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ PROTOCOLS: dict[str, dict[str, Any]] = {
     "bellemare2013": {"noops": 0, "frames": None, "episodes": 5000},
     "machado2018": {"noops": 0, "sticky": 0.25, "eval_episodes": 0},
 }
+SCORED_EPISODES = 100  # Without an evaluation, a trial scores the mean of this many last episodes.
 AGENTS = ("paper",)
 
 # What a protocol says about how the game is played, as opposed to for how long.
@@ -124,11 +125,20 @@ class Settings:
         return replace(settings, tile_width=layout.tile_width, tile_height=layout.tile_height)
 
     def to_dict(self) -> dict[str, Any]:
-        return {name.rstrip("_"): value for name, value in asdict(self).items()}
+        return {name.rstrip("_"): value for name, value in vars(self).items()}
 
     def headline(self) -> dict[str, Any]:
         """The settings that name a trial in a summary."""
         return {name: getattr(self, name) for name in ("game", "features", "protocol", "engine", "seed")}
+
+    def without_budget(self) -> dict[str, Any]:
+        """The settings that a run can never change."""
+        return {name: value for name, value in self.to_dict().items() if name not in BUDGET_SETTINGS}
+
+    def unusual(self) -> dict[str, Any]:
+        """The settings of the agent and its episodes that are not the protocol's and feature set's own."""
+        usual = Settings.of(self.headline()).without_budget()
+        return {name: value for name, value in self.without_budget().items() if value != usual[name]}
 
     def played_under(self, protocol: str) -> "Settings":
         """The same agent in another protocol's episodes. It keeps the actions that it has learned."""
@@ -144,21 +154,28 @@ class Settings:
 _FIELDS = {bare(setting.name): setting for setting in fields(Settings)}
 
 
+@cache
+def field_name(key: str) -> str:
+    """The setting that a key means. Keys may differ in case and in `-` or `_`."""
+    setting = _FIELDS.get(_SPELLINGS.get(bare(key), bare(key)))
+    if setting is None:
+        raise unknown("setting", key, [known.name.rstrip("_") for known in _FIELDS.values()])
+    return setting.name
+
+
 def parsed(given: Mapping[str, Any]) -> dict[str, Any]:
-    """Checked values by field name. Keys may differ in case and in `-` or `_`."""
+    """Checked values by field name."""
     chosen: dict[str, Any] = {}
     for key, value in given.items():
-        setting = _FIELDS.get(_SPELLINGS.get(bare(key), bare(key)))
-        if setting is None:
-            raise unknown("setting", key, [known.name.rstrip("_") for known in _FIELDS.values()])
+        name = field_name(key)
         if value is not None:
-            if setting.name in chosen:
+            if name in chosen:
                 raise UsageError(f"The setting {key!r} is given twice, in two spellings.")
-            chosen[setting.name] = setting.metadata["parse"](setting.name.rstrip("_"), value)
+            chosen[name] = Settings.__dataclass_fields__[name].metadata["parse"](name.rstrip("_"), value)
     return chosen
 
 
-def read_config(path: Path) -> dict[str, Any]:
+def read_config(path: Path, parse: Callable[[Mapping[str, Any]], dict[str, Any]]) -> dict[str, Any]:
     """The settings in a TOML file. Tables, such as `[learner]`, only group them."""
     try:
         with path.open("rb") as file:
@@ -169,7 +186,7 @@ def read_config(path: Path) -> dict[str, Any]:
         tables = [value for value in document.values() if isinstance(value, dict)]
         top = {key: value for key, value in document.items() if not isinstance(value, dict)}
         chosen: dict[str, Any] = {}
-        for table in map(parsed, (top, *tables)):
+        for table in map(parse, (top, *tables)):
             if twice := chosen.keys() & table.keys():
                 raise UsageError(f"The setting {min(twice)!r} is given twice.")
             chosen |= table

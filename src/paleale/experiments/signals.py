@@ -1,9 +1,23 @@
-"""Put off SIGINT and SIGTERM until a job reaches a point at which it can save."""
+"""SIGINT and SIGTERM: put off until a job can save, or raised where it can clean up."""
 
 import signal
 import threading
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+from paleale.errors import Interrupted
+
+
+@contextmanager
+def _handled(numbers: tuple[int, ...], handler: Callable[[int, object], None]) -> Iterator[None]:
+    on_main_thread = threading.current_thread() is threading.main_thread()
+    wanted = [number for number in numbers if on_main_thread and signal.getsignal(number) != signal.SIG_IGN]
+    before = {number: signal.signal(number, handler) for number in wanted}
+    try:
+        yield
+    finally:
+        for number, earlier in before.items():
+            signal.signal(number, earlier or signal.SIG_DFL)
 
 
 @contextmanager
@@ -16,11 +30,12 @@ def deferred_signals() -> Iterator[list[int]]:
             raise KeyboardInterrupt
         received.append(number)
 
-    on_main_thread = threading.current_thread() is threading.main_thread()
-    numbers = (signal.SIGINT, signal.SIGTERM) if on_main_thread else ()
-    handlers = {number: signal.signal(number, note) for number in numbers}
-    try:
+    with _handled((signal.SIGINT, signal.SIGTERM), note):
         yield received
-    finally:
-        for number, handler in handlers.items():
-            signal.signal(number, handler or signal.SIG_DFL)
+
+
+def interrupted_by_sigterm() -> AbstractContextManager[None]:
+    def interrupt(number: int, frame: object) -> None:
+        raise Interrupted("Stopped. The same command continues.", number)
+
+    return _handled((signal.SIGTERM,), interrupt)

@@ -1,50 +1,45 @@
-"""Branching factors of many games, on many cores, in a folder that keeps what is finished."""
+"""Branching factors of many games, in a folder that keeps what is finished."""
 
 import json
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 from paleale.atari.games import Game, find_game
 from paleale.errors import UsageError
-from paleale.experiments.branching import (
-    CRASHED,
-    SearchSettings,
-    StateCount,
-    count_states,
-    published_factor,
-)
-from paleale.experiments.progress import OnProgress
+from paleale.experiments.branching import CRASHED, SearchSettings, StateCount, count_states, published_factor
 from paleale.experiments.resources import GIGABYTE
-from paleale.experiments.workers import WorkerCrash, run_in_workers
-from paleale.files import has_foreign_files, write_csv, write_json
+from paleale.experiments.workers import Failure, Job, Task
+from paleale.files import has_foreign_files, refuse_differences, write_csv, write_json
 
 FORMAT = 1
 
 
 class SurveyFolder:
-    def __init__(self, path: Path, settings: SearchSettings) -> None:
-        """Claim a folder for these settings. The caller owns its lock."""
-        self.path = path
-        record, wanted = path / "search.json", asdict(settings)
-        if not record.exists():
-            if has_foreign_files(path):
-                raise UsageError(f"{path} holds files but no search. Choose another --out.")
-            write_json(record, {"format": FORMAT, "settings": wanted})
+    def __init__(self, path: Path) -> None:
+        self.path, self.record = path, path / "search.json"
+
+    def read_record(self) -> tuple[SearchSettings, list[str]]:
+        """The settings, and every game that has been asked for."""
         try:
-            held = json.loads(record.read_bytes())["settings"]
-            differences = [
-                f"{name} is {held[name]}, not {wanted[name]}" for name in wanted if held[name] != wanted[name]
-            ]
+            record = json.loads(self.record.read_bytes())
+            return SearchSettings.of(**record["settings"]), list(record["games"])
         except (OSError, ValueError, KeyError, TypeError) as error:
-            raise UsageError(f"{record} is damaged ({error}). Choose another --out.") from None
-        if differences:
-            raise UsageError(
-                f"{path} holds a different search: its {'; its '.join(differences)}. "
-                "Repeat its settings to continue it, or choose another --out."
-            )
+            raise UsageError(f"{self.record} is damaged ({error}).") from None
+
+    def claim(self, settings: SearchSettings, games: list[Game]) -> None:
+        """Make sure that the folder is new or holds these settings. The caller owns its lock."""
+        earlier: list[str] = []
+        if self.record.exists():
+            held, earlier = self.read_record()
+            refuse_differences(self.path, "search", asdict(held), asdict(settings))
+        elif has_foreign_files(self.path):
+            raise UsageError(f"{self.path} holds files but no search. Choose another --out.")
+        names = sorted({*earlier, *(game.name for game in games)})
+        write_json(self.record, {"format": FORMAT, "settings": asdict(settings), "games": names})
 
     def results(self) -> dict[str, StateCount]:
         """What is stored, by game. A damaged file counts as missing, and its game is run again."""
@@ -65,15 +60,7 @@ class SurveyFolder:
             self.path / "branching.csv",
             ("game", "actions", "depth", "states", "branching_factor", "published", "status"),
             (
-                (
-                    r.game,
-                    r.actions,
-                    r.depth,
-                    r.counts[-1],
-                    r.branching_factor,
-                    r.published,
-                    r.status,
-                )
+                (r.game, r.actions, r.depth, r.counts[-1], r.branching_factor, r.published, r.status)
                 for r in results
             ),
         )
@@ -81,31 +68,25 @@ class SurveyFolder:
         write_csv(self.path / "counts.csv", ("game", "depth", "states"), rows)
 
 
-def search_in_workers(
+def search_job(
     games: list[Game],
     settings: SearchSettings,
-    cores: int,
+    threads: int,
     memory: float,
-    on_progress: OnProgress,
-    on_result: Callable[[StateCount], None],
-) -> None:
-    """Search each game in a worker process."""
-    processes = min(cores, len(games))
-    if not processes:
-        return
-    if settings.engine == "native":  # Compile once, here, and not in every worker.
-        count_states(games[0].name, **asdict(replace(settings, states=2)))
-    shared = asdict(settings) | {"workers": cores // processes, "memory": memory / processes / GIGABYTE}
+    keep: Callable[[StateCount], None],
+) -> Job:
+    """A task for each game, with that many threads and bytes."""
+    shared = asdict(settings) | {"workers": threads, "memory": memory / GIGABYTE}
+    tasks = [{"game": game.name, **shared} for game in games]
+    # ale-py can damage its heap while it restores, which must not reach the next game.
+    return Job(count_states, tasks, partial(_collect, settings, keep), reuse_workers=settings.engine != "ale")
 
-    def collect(task: dict[str, Any], result: Any) -> None:
-        if not isinstance(result, WorkerCrash):
-            on_result(StateCount.from_dict(result))
-            return
+
+def _collect(settings: SearchSettings, keep: Callable[[StateCount], None], task: Task, result: Any) -> None:
+    if isinstance(result, Failure):
         game = find_game(task["game"])
         counts = (result.progress and result.progress.counts) or [1]
         actions, published = len(game.actions(settings.actions)), published_factor(game, settings)
-        on_result(StateCount(game.name, actions, counts, CRASHED, published, error=str(result)))
-
-    # ale-py can damage its heap while it restores, which must not reach the next game.
-    tasks = [{"game": game.name, **shared} for game in games]
-    run_in_workers(count_states, tasks, processes, settings.engine != "ale", on_progress, collect)
+        keep(StateCount(game.name, actions, counts, CRASHED, published, error=result.message))
+    else:
+        keep(StateCount.from_dict(result))

@@ -11,7 +11,7 @@ from paleale.errors import UsageError
 from paleale.experiments.checkpoint import Checkpoint, read_checkpoint
 from paleale.experiments.play import TRAINING, Series, make_encoder
 from paleale.experiments.run_folder import Episode
-from paleale.experiments.settings import BUDGET_SETTINGS, Settings
+from paleale.experiments.settings import Settings
 from paleale.features.background import game_background
 from paleale.features.layout import FEATURE_SETS
 from paleale.learning.agent import Agent
@@ -104,9 +104,9 @@ def read_agent(settings: Settings, path: Path) -> Agent:
 
 def _background(saved: Checkpoint, settings: Settings, path: Path) -> Bytes | None:
     """The saved background, once it is sure that the checkpoint is this run's."""
-    own = Settings.of(json.loads(saved.read("settings").tobytes())).to_dict()
-    for name, value in settings.to_dict().items():
-        if name not in BUDGET_SETTINGS and own[name] != value:
+    own = Settings.of(json.loads(saved.read("settings").tobytes())).without_budget()
+    for name, value in settings.without_budget().items():
+        if own[name] != value:
             raise UsageError(
                 f"{path} does not belong with its run.json: its {name} is {own[name]}, not {value}."
             )

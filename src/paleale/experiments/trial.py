@@ -1,24 +1,25 @@
 """One trial in its run folder: learn, checkpoint, evaluate. The same call again resumes it."""
 
 import time
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from paleale.errors import DivergenceError, Interrupted, UsageError
+from paleale.errors import DivergenceError, Interrupted, PalealeError
 from paleale.experiments.evaluation import Evaluation, score_agent
 from paleale.experiments.play import mean_score
 from paleale.experiments.progress import OnProgress, Progress
 from paleale.experiments.run_folder import Episode, RunFolder, read_episodes, write_episodes
-from paleale.experiments.settings import Settings
+from paleale.experiments.settings import SCORED_EPISODES, Settings
 from paleale.experiments.signals import deferred_signals
 from paleale.experiments.trainer import Trainer
 from paleale.files import owning
 
-CHECKPOINT_SECONDS = 180
+_HEARTBEAT_SECONDS = 10
 MILESTONES = (10_000_000, 50_000_000, 100_000_000, 200_000_000)
 _RECENT_EPISODES = 20
-_MACHADO_EPISODES = 100
 
 
 @dataclass(frozen=True)
@@ -46,14 +47,14 @@ class Run:
     @property
     def train_mean(self) -> float | None:
         """The mean score of the last 100 training episodes."""
-        return mean_score(self.training[-_MACHADO_EPISODES:])
+        return mean_score(self.training[-SCORED_EPISODES:])
 
     @property
     def milestones(self) -> dict[int, float | None]:
         """The `train_mean` that a run with each of machado2018's budgets would have ended with."""
         return {
             budget: mean_score(
-                [row for row in self.training if row.total_frames - row.frames < budget][-_MACHADO_EPISODES:]
+                [row for row in self.training if row.total_frames - row.frames < budget][-SCORED_EPISODES:]
             )
             for budget in MILESTONES
             if budget <= self.frames
@@ -78,27 +79,45 @@ def run_trial(given: dict[str, Any], out: Path | str | None, interval: float, on
     usual = Path("runs", f"{chosen.game}-{chosen.features}-{chosen.protocol}-{chosen.seed}")
     folder = RunFolder(out or usual)
     with owning(folder.path):
-        if "engine" not in given and folder.record.exists():
-            chosen = Settings.of(given | {"engine": folder.read_settings().engine})
-        trainer = _open_trial(folder, chosen)
-        _learn(trainer, folder, interval, on_progress)
-        evaluation = _evaluate(trainer, folder, on_progress)
-    return Run(folder.path, chosen, trainer.series.log, evaluation, trainer.index.features)
+        chosen = folder.fitted(chosen, keep_engine="engine" not in given)
+        resuming = folder.checkpoint.exists()
+        trainer = Trainer.resume(chosen, folder.checkpoint) if resuming else Trainer(chosen)
+        if log := trainer.series.log:
+            folder.check_budget(chosen, log[-1])
+        folder.write_settings(chosen)
+        with _reporting(folder, on_progress) as report:
+            write_episodes(folder.episodes, log)
+            _learn(trainer, folder, interval, report)
+            evaluation = _evaluate(trainer, folder, report)
+    return Run(folder.path, chosen, log, evaluation, trainer.index.features)
 
 
-def _open_trial(folder: RunFolder, settings: Settings) -> Trainer:
-    folder.check_fits(settings)
-    resuming = folder.checkpoint.exists()
-    trainer = Trainer.resume(settings, folder.checkpoint) if resuming else Trainer(settings)
-    log = trainer.series.log
-    if log and settings.budget_spent(log[-1].total_frames - log[-1].frames, len(log) - 1):
-        raise UsageError(
-            f"{folder.path} has already trained for {log[-1].total_frames:,} frames and {len(log):,} "
-            "episodes, which is past this budget. Raise the budget, or choose another --out."
-        )
-    folder.write_settings(settings)
-    write_episodes(folder.episodes, log)
-    return trainer
+@contextmanager
+def _reporting(folder: RunFolder, on_progress: OnProgress) -> Iterator[OnProgress]:
+    """Keep the files up to date from which `paleale status` learns that a trial is running or has failed."""
+    last: tuple[str, float, int] | None = None
+
+    def report(progress: Progress) -> None:
+        nonlocal last
+        on_progress(progress)
+        now, frames = time.monotonic(), progress.done if progress.frames is None else progress.frames
+        if last is None or last[0] != progress.task:
+            last = progress.task, now, frames
+        elif now - last[1] >= _HEARTBEAT_SECONDS:
+            folder.write_heartbeat((frames - last[2]) / (now - last[1]))
+            last = progress.task, now, frames
+
+    folder.failure.unlink(missing_ok=True)
+    folder.write_heartbeat(0)
+    try:
+        yield report
+    except (PalealeError, MemoryError) as error:
+        folder.write_failure(str(error) if isinstance(error, PalealeError) else "Out of memory.")
+        raise
+    except Interrupted:  # All is saved.
+        folder.heartbeat.unlink()
+        raise
+    folder.heartbeat.unlink()
 
 
 def _learn(trainer: Trainer, folder: RunFolder, interval: float, on_progress: OnProgress) -> None:

@@ -9,7 +9,6 @@ import numpy as np
 
 from paleale.atari.ale_engine import load_ale
 from paleale.atari.averaging import Averager
-from paleale.atari.engine import open_engine
 from paleale.atari.games import ACTION_NAMES, Game, find_game, games
 from paleale.envs.interface import NativeInterface
 from paleale.errors import UsageError
@@ -17,7 +16,7 @@ from paleale.experiments.evaluation import open_run
 from paleale.experiments.progress import OnProgress, Progress, ignore_progress
 from paleale.experiments.resources import core_count
 from paleale.experiments.run_folder import RunFolder
-from paleale.experiments.workers import WorkerCrash, run_in_workers
+from paleale.experiments.workers import Failure, Job, run_in_workers
 from paleale.parsing import count
 
 _STICKY = 0.25
@@ -70,18 +69,17 @@ def verify(
         raise UsageError(f"The agent in {run} plays {trained}, and no other game.")
     folder = None if run is None else str(RunFolder(run).path)
     tasks = [{"game": game.name, "run": folder, **shared} for game in wanted]
-    cores, verdicts = core_count(workers), {}
-    open_engine(wanted[0], "native").last_two_screens()  # Compile once, here, and not in every worker.
+    verdicts = {}
 
     def collect(task: dict[str, Any], result: Any) -> None:
-        crashed = isinstance(result, WorkerCrash)
-        verdicts[task["game"]] = (
-            Verdict(task["game"], 0, difference=str(result)) if crashed else Verdict(**result)
+        game = task["game"]
+        verdicts[game] = (
+            Verdict(game, 0, difference=result.message) if isinstance(result, Failure) else Verdict(**result)
         )
-        on_progress(Progress("All games", len(verdicts), len(tasks), "games"))
 
-    on_progress(Progress("All games", 0, len(tasks), "games"))
-    run_in_workers(compare_engines, tasks, cores, True, on_progress, collect)
+    run_in_workers(
+        Job(compare_engines, tasks, collect), core_count(workers), on_progress, "games", len(tasks)
+    )
     return [verdicts[game.name] for game in wanted]
 
 

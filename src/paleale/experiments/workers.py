@@ -1,10 +1,11 @@
-"""Call a function in another process, so that a crash costs one task and nothing else.
+"""Call a function in other processes, so that a crash costs one task and nothing else.
 
-The worker is a plain subprocess that speaks JSON lines. Unlike `multiprocessing`, that never
-runs the caller's script again, so it works in notebooks and without a `__main__` guard.
+A worker is a plain subprocess that speaks JSON lines. Unlike `multiprocessing`, that never runs
+the caller's script again, so it works in notebooks and without a `__main__` guard.
 """
 
 import json
+import logging
 import os
 import signal
 import subprocess
@@ -14,43 +15,57 @@ import time
 from collections import deque
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from dataclasses import dataclass
 from importlib import import_module
 from pathlib import Path
 from queue import SimpleQueue
 from tempfile import TemporaryFile
 from typing import Any
 
-from paleale.errors import PalealeError
+from paleale.errors import BusyError, PalealeError
 from paleale.experiments.progress import OnProgress, Progress
+from paleale.experiments.signals import interrupted_by_sigterm
 
 Task = dict[str, Any]
 
 _REPORT_SECONDS = 0.2
 
 
-class WorkerCrash(PalealeError):
-    """The worker's process ended before its task did. `progress` is the last that it reported."""
+@dataclass(frozen=True)
+class Failure:
+    """A task that gave no result."""
 
-    def __init__(self, message: str, progress: Progress | None) -> None:
-        super().__init__(message)
-        self.progress = progress
+    message: str
+    progress: Progress | None = None  # The last that it reported.
+    blameless: bool = False  # It was told to stop, or another process has it in hand.
+
+
+@dataclass(frozen=True)
+class Job:
+    """`on_result(task, function(**task, on_progress=…).to_dict())` for each task, or with a Failure."""
+
+    function: Callable[..., Any]  # At the top level of a module.
+    tasks: Sequence[Task]
+    on_result: Callable[[Task, Any], None]
+    reuse_workers: bool = True
 
 
 def run_in_workers(
-    function: Callable[..., Any],
-    tasks: Sequence[Task],
-    processes: int,
-    reuse: bool,
-    on_progress: OnProgress,
-    on_result: Callable[[Task, Any], None],
+    job: Job, processes: int, on_progress: OnProgress, unit: str = "tasks", total: int = 1
 ) -> None:
-    """Get `function(**task, on_progress=…).to_dict()`, or a WorkerCrash, for each task.
+    """Listeners are called on this thread. If it is interrupted, workers get SIGTERM and time to save.
 
-    Both listeners are called on this thread. Unless `reuse`, each task has a new process.
+    Overall progress is counted in `unit`, out of a `total` that includes any tasks done earlier.
     """
-    waiting, stopping = deque(tasks), threading.Event()
-    news: SimpleQueue[Progress | tuple[Task, Any] | BaseException] = SimpleQueue()
+
+    def count_done(left: int) -> None:
+        if total > 1:
+            on_progress(Progress(f"All {unit}", total - left, total, unit))
+
+    waiting, stopping = deque(job.tasks), threading.Event()
+    news: SimpleQueue[Progress | str | tuple[Task, Any] | BaseException] = SimpleQueue()
     workers: list[_Worker] = []
+    said: set[str] = set()
 
     def work() -> None:
         try:
@@ -59,90 +74,114 @@ def run_in_workers(
                     workers.append(worker)
                     while not stopping.is_set():
                         task = waiting.popleft()
-                        news.put((task, result := worker.call(function, task, news.put)))
-                        if isinstance(result, WorkerCrash) or not reuse:
+                        news.put((task, result := worker.call(job.function, task, news.put)))
+                        if isinstance(result, Failure) or not job.reuse_workers:
                             break
         except IndexError:
             pass  # No task is left.
         except BaseException as error:
             news.put(error)
 
-    threads = [threading.Thread(target=work) for _ in range(min(processes, len(tasks)))]
+    threads = [threading.Thread(target=work, daemon=True) for _ in range(min(processes, len(waiting)))]
     try:
-        for thread in threads:
-            thread.start()
-        for _ in tasks:
-            while isinstance(item := news.get(), Progress):
-                on_progress(item)
-            if isinstance(item, BaseException):
-                raise item
-            on_result(*item)
+        with interrupted_by_sigterm():
+            for thread in threads:
+                thread.start()
+            for left in range(len(job.tasks), 0, -1):
+                count_done(left)
+                while not isinstance(item := news.get(), tuple) or isinstance(item, Progress):
+                    if isinstance(item, BaseException):
+                        raise item
+                    if isinstance(item, Progress):
+                        on_progress(item)
+                    elif item not in said:
+                        said.add(item)
+                        logging.getLogger("paleale").warning(item)
+                job.on_result(*item)
+            count_done(0)
     finally:
         stopping.set()
         for worker in workers:
-            worker.kill()
+            worker.stop()
         for thread in filter(threading.Thread.is_alive, threads):
             thread.join()
 
 
 class _Worker:
     def __init__(self) -> None:
-        self._remarks = TemporaryFile()  # noqa: SIM115
-        package_home = str(Path(__file__).parents[2])
+        self._noise = TemporaryFile()  # noqa: SIM115
         start = f"import sys; sys.path.append(sys.argv[1]); from {__name__} import serve; serve()"
         self._process = subprocess.Popen(
-            [sys.executable, "-P", "-c", start, package_home],
+            [sys.executable, "-P", "-c", start, str(Path(__file__).parents[2])],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
-            stderr=self._remarks,
+            stderr=self._noise,
             encoding="utf-8",
+            # No kernel uses BLAS, whose idle threads would spin on the other workers' cores.
+            env=os.environ | {"OPENBLAS_NUM_THREADS": "1"},
         )
 
-    def call(self, function: Any, arguments: Task, on_progress: OnProgress) -> Any:
+    def call(self, function: Any, task: Task, listen: Callable[[Progress | str], None]) -> Any:
         process, progress = self._process, None
         assert process.stdin and process.stdout
         with suppress(OSError, ValueError):  # A dying worker may leave half a line.
-            print(
-                json.dumps([function.__module__, function.__name__, arguments]),
-                file=process.stdin,
-                flush=True,
-            )
+            print(json.dumps([function.__module__, function.__name__, task]), file=process.stdin, flush=True)
             for line in process.stdout:
                 kind, content = json.loads(line)
                 if kind == "result":
                     return content
-                on_progress(progress := Progress(*content))
-        self.kill()
+                if kind == "failure":
+                    return Failure(content[0], progress, content[1])
+                listen(content if kind == "remark" else (progress := Progress(*content)))
+        with suppress(subprocess.TimeoutExpired):
+            process.wait(5)
+        process.kill()
         code = process.wait()
-        self._remarks.seek(0)
-        last_words = self._remarks.read().decode(errors="replace").strip().splitlines()[-1:]
-        cause = signal.strsignal(-code) if code < 0 else f"exit code {code}"
-        return WorkerCrash(f"The worker process ended ({': '.join([str(cause), *last_words])}).", progress)
+        self._noise.seek(0)
+        last_words = self._noise.read().decode(errors="replace").strip().splitlines()[-1:]
+        cause = ": ".join([str(signal.strsignal(-code)) if code < 0 else f"exit code {code}", *last_words])
+        hint = " It may have run out of memory." if code == -9 else ""
+        return Failure(f"The worker process ended ({cause}).{hint}", progress, code == -signal.SIGTERM)
 
-    def kill(self) -> None:
-        """Safe from any thread. A call in progress returns a WorkerCrash."""
-        self._process.kill()
+    def stop(self) -> None:
+        """Safe from any thread. A call in progress returns a Failure."""
+        self._process.terminate()
 
     def close(self) -> None:
-        self.kill()
-        with suppress(OSError), self._process, self._remarks:
+        self._process.kill()
+        with suppress(OSError), self._process, self._noise:
             pass
 
 
 def serve() -> None:
     """The worker's side. It ends when its parent's pipes close."""
-    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C reaches the parent, which decides.
+    # Ctrl-C and Slurm's warning of a time limit reach the parent too, which decides.
+    for name in "SIGINT", "SIGUSR2":
+        if hasattr(signal, name):
+            signal.signal(getattr(signal, name), signal.SIG_IGN)
     replies = os.fdopen(os.dup(sys.stdout.fileno()), "w", encoding="utf-8")
     os.dup2(sys.stderr.fileno(), sys.stdout.fileno())  # ale-py may print.
     reported_at = 0.0
 
+    def reply(kind: str, content: Any) -> None:
+        print(json.dumps([kind, content]), file=replies, flush=True)
+
     def report(progress: Progress) -> None:
         nonlocal reported_at
         if time.monotonic() - reported_at >= _REPORT_SECONDS or progress.done >= progress.total:
-            print(json.dumps(["progress", progress]), file=replies, flush=True)
+            reply("progress", progress)
             reported_at = time.monotonic()
 
+    class Remarks(logging.Handler):
+        def emit(self, record: logging.LogRecord) -> None:
+            reply("remark", record.getMessage())
+
+    logging.getLogger("paleale").addHandler(Remarks())
     for line in sys.stdin:
-        module, name, arguments = json.loads(line)
-        result = getattr(import_module(module), name)(**arguments, on_progress=report)
-        print(json.dumps(["result", result.to_dict()]), file=replies, flush=True)
+        module, name, task = json.loads(line)
+        try:
+            reply("result", getattr(import_module(module), name)(**task, on_progress=report).to_dict())
+        except (PalealeError, KeyboardInterrupt) as error:
+            reply("failure", [str(error), isinstance(error, KeyboardInterrupt | BusyError)])
+        except MemoryError:
+            reply("failure", ["Out of memory.", False])

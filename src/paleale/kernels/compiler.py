@@ -27,6 +27,7 @@ Boxed = Any
 
 _SOURCE_ROOT = Path(__file__).parents[2]
 _IMPORT = re.compile(r"^from (paleale[\w.]*) import (\([^)]*\)|.*)", re.MULTILINE)
+_PATIENCE = 180  # Seconds to wait for another process to compile a kernel.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -84,22 +85,37 @@ def _source_and_imports(module: str) -> tuple[str, list[str]]:
 
 
 class _KernelCache(FunctionCache):
+    """Holds a lock from a miss until the result is saved, so that one of many workers compiles.
+
+    The lock also keeps writers apart: Numba writes index and code separately, and could swap them.
+    """
+
+    def __init__(self, function: Callable[..., Any]) -> None:
+        super().__init__(function)
+        self._lock = FileLock(Path(self.cache_path) / f"{function.__name__}.lock", timeout=_PATIENCE)
+
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except (EOFError, UnpicklingError):  # Cut short, as by a power failure.
-            compiled = None
-            with suppress(OSError):
-                self.flush()
-        if compiled is None:
+        if (compiled := self._load(signature, context)) is None:
             _announce("Compiling paleale's kernels, which takes up to a minute. Later starts skip this.")
+            with suppress(OSError):
+                self._lock.acquire()
+            if (compiled := self._load(signature, context)) is not None:
+                self._lock.release(force=True)
         return compiled
 
     def save_overload(self, signature: Any, compiled: Any) -> None:
-        # Numba writes index and code separately, so two unlocked writers could swap their code.
-        # A full disk costs the next start a compile, and need not stop this one.
-        with suppress(OSError), FileLock(Path(self.cache_path) / "writing.lock"):
-            super().save_overload(signature, compiled)
+        with suppress(OSError):  # A full disk costs the next start a compile, and need not stop this one.
+            if self._lock.is_locked:
+                super().save_overload(signature, compiled)
+        self._lock.release(force=True)
+
+    def _load(self, signature: Any, context: Any) -> Any:
+        try:
+            return super().load_overload(signature, context)
+        except (EOFError, UnpicklingError):  # Cut short, as by a power failure.
+            with suppress(OSError):
+                self.flush()
+            return None
 
 
 class _NoCache(NullCache):

@@ -4,6 +4,7 @@ import numpy as np
 from matplotlib.ticker import EngFormatter
 from numpy.typing import NDArray
 
+from paleale.analysis.runs import trailing_means
 from paleale.experiments.run_folder import RunFolder
 from paleale.experiments.trial import Run
 from paleale.visuals.figures import new_plot, save_plot
@@ -12,10 +13,7 @@ from paleale.visuals.figures import new_plot, save_plot
 def smoothed(run: Run) -> tuple[NDArray[np.float64], int]:
     """The mean score of the last few episodes at each episode, and how many that is."""
     window = min(100, max(1, run.episodes // 20))
-    sums = np.cumsum([0.0, *(episode.score for episode in run.training)])
-    ends = np.arange(1, run.episodes + 1)
-    starts = np.maximum(0, ends - window)
-    return (sums[ends] - sums[starts]) / (ends - starts), window
+    return trailing_means(np.array([episode.score for episode in run.training], float), window), window
 
 
 def draw_curve(run: Run) -> None:

@@ -1,16 +1,15 @@
 """How the number of reachable states grows with depth."""
 
-from pathlib import Path
-
+from matplotlib.figure import Figure
 from matplotlib.ticker import EngFormatter
 
 from paleale.experiments.branching import StateCount
-from paleale.visuals.figures import new_plot, save_plot
+from paleale.visuals.figures import new_plot
 
 _MOST_NAMED = 9
 
 
-def draw_growth(results: list[StateCount], frame_skip: int, path: Path) -> None:
+def growth_plot(results: list[StateCount], frame_skip: int) -> Figure:
     """Of many games, it names a few that span the range, and draws the rest in grey."""
     unit = "frames" if frame_skip == 1 else f"steps of {frame_skip} frames"
     figure, axes = new_plot("Reachable states", f"Depth in {unit}", "States within that depth")
@@ -29,4 +28,4 @@ def draw_growth(results: list[StateCount], frame_skip: int, path: Path) -> None:
         axis.set_major_formatter(EngFormatter(sep=""))
     axes.set_xlim(left=0)
     figure.legend(loc="outside right center", title="Branching factor", frameon=False)
-    save_plot(figure, path)
+    return figure

@@ -1,7 +1,7 @@
 """The 6502's addressing modes, as steps from an instruction's operand to an address.
 
 ale-py charges an instruction's whole cost before it touches its operands, and makes no dummy
-accesses while indexing. Each mode leaves on `cpu.bus` the last byte that it read.
+accesses while indexing.
 """
 
 from paleale.atari.native.bus import read
@@ -24,13 +24,11 @@ def _indexed(cpu: Record, c: Record, base: int, register: int, crossing_cost: in
 
 @inline
 def zero_page(cpu: Record, c: Record, operand: int, register: int) -> int:
-    cpu.bus = operand
     return operand + _index(c, register) & 0xFF
 
 
 @inline
 def absolute(cpu: Record, c: Record, operand: int, register: int, crossing_cost: int) -> int:
-    cpu.bus = operand >> 8
     return _indexed(cpu, c, operand, register, crossing_cost)
 
 

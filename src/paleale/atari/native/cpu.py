@@ -77,13 +77,15 @@ def _begin(cpu: Record, c: Record, operand: int, length: int, cycles: int, opcod
     cpu.index += length
     cpu.cycle += cycles
     cpu.left -= 1
-    cpu.bus = opcode
-    return operand & (0xFFFF if length == 3 else 0xFF)
+    operand &= 0xFFFF if length == 3 else 0xFF
+    cpu.bus = opcode if length == 1 else operand if length == 2 else operand >> 8
+    return operand
 
 
 @inline
 def _stored_register(cpu: Record, c: Record, operand: int) -> int:
-    return op.get(cpu, c, 0, operand)
+    cpu.bus = value = op.get(cpu, c, 0, operand)
+    return value
 
 
 @inline
@@ -98,7 +100,6 @@ def _next_operand(cpu: Record, c: Record, value: int) -> int:
 
 @inline
 def _fetch(cpu: Record, c: Record, value: int) -> int:
-    cpu.bus = cpu.pc >> 8  # Code runs from the TIA only straight after a jump there.
     word = opcode = natural(read(cpu, c, cpu.pc))
     length, cycles = signed(_LENGTHS[opcode]), signed(_CYCLES[opcode])
     cpu.cycle += cycles  # Operands are read at the instruction's end.
@@ -141,11 +142,11 @@ _interpret = interpreter(
 def run_cpu(c: Record) -> None:
     """Run `c.left` instructions, or until something halts the CPU. Leave the rest in `c.left`."""
     cpu = new_registers()
-    cpu.pc, cpu.cycle, cpu.left = c.pc, c.cycle, c.left
+    cpu.pc, cpu.cycle, cpu.left, cpu.bus = c.pc, c.cycle, c.left, c.bus
     c.halted = c.jammed
     while cpu.left > 0 and not c.halted:
         c.unused = 0
         op.jump(cpu, c, cpu.pc)
         _interpret(_next(cpu, c, 0), cpu, c)
         cpu.left += c.unused
-    c.pc, c.cycle, c.left = cpu.pc, cpu.cycle, cpu.left
+    c.pc, c.cycle, c.left, c.bus = cpu.pc, cpu.cycle, cpu.left, cpu.bus

@@ -5,6 +5,8 @@ import hashlib
 from collections.abc import Sequence
 from typing import Any
 
+import numpy as np
+
 from paleale.atari.engine import DEFAULT_CONSOLE_SEED, Bytes, Expander
 from paleale.atari.games import Game
 from paleale.atari.native.frames import OBEY_RULES, play, update_buffer
@@ -51,7 +53,8 @@ class NativeEngine:
             console["memory"],
             console["owed_pixels"],
         )
-        self._screens = console["screens"][: 2 * self.game.height].reshape(2, self.game.height, -1)
+        screens = console["screens"][: 3 * self.game.height].reshape(3, self.game.height, -1)
+        self._screens, self._screen_before, self._continued = screens[:2], screens[2], self.box["continued"]
 
     def reset(self, sticky: StickyActions | None = None) -> None:
         """With `sticky`, the moves of a game's start-up recipe may stick, as they do in ale-py."""
@@ -70,6 +73,11 @@ class NativeEngine:
         return self._screens[side]
 
     def last_two_screens(self) -> Bytes:
+        if self._continued[0]:
+            return np.array([self._screen_before, self.screen()])
+        return self._buffers()
+
+    def _buffers(self) -> Bytes:
         for side in range(2):
             if self._owed[side]:
                 update_buffer(self.box, side)
@@ -87,7 +95,7 @@ class NativeEngine:
 
     def save(self) -> bytes:
         """An exact snapshot: the machine, the console's generator and both frame buffers."""
-        return pack(self.game, self.box, self._twister, self.last_two_screens())
+        return pack(self.game, self.box, self._twister, self._buffers())
 
     def restore(self, saved: bytes) -> None:
         unpack(saved, self.game, self.box, self._twister, self._screens)

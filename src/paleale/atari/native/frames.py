@@ -107,7 +107,9 @@ def _pay_debt(c: Record, side: int) -> None:
 
 @inline
 def _step(c: Record, draw: bool) -> None:
+    c.continued = c.mid_frame
     if c.mid_frame:  # An unfinished frame is always drawn, so its buffer owes nothing.
+        copy_bytes(c.screens[2 * c.height], c.screens[c.side * c.height], c.height * WIDTH)
         _run_step(c, True)
         return
     before = c.spare_machines[_BEFORE_FRAME]

@@ -33,7 +33,7 @@ def _each(kind: type, names: str, *shape: Any) -> Fields:
 
 _CPU = [
     ("registers", np.int32, 4),
-    ("pc", np.int32),
+    *_each(np.int32, "pc bus"),  # The last byte on the bus shows in the low bits of a TIA read.
     # The zero flag is set if the low byte of `nz` is 0, and the negative flag if bit 7 or 15 is 1.
     *_each(np.int32, "nz carry overflow decimal interrupt jammed"),
 ]
@@ -133,15 +133,17 @@ STATE_SIZE = STATE_TYPE.itemsize
 MACHINE_SIZE = _laid_out(STATE, _DERIVED).itemsize
 
 _SCREENS: Fields = [
-    ("screens", np.uint8, (2 * MAX_HEIGHT, WIDTH)),  # The second starts where the first ends.
+    # End to end: both buffers, and the screen before the last step if it `continued` a frame.
+    ("screens", np.uint8, (3 * MAX_HEIGHT, WIDTH)),
     # By buffer: the machine before a frame that has not been drawn, and how many pixels it covers.
     ("debts", np.uint8, (2, MACHINE_SIZE)),
     ("spare_machines", np.uint8, (2, MACHINE_SIZE)),
     ("owed_pixels", np.int64, 2),
+    ("continued", np.int64),  # Whether the last step carried on with an unfinished frame.
 ]
 
 CONSOLE = _laid_out(STATE, _DERIVED, _RUN, _GAME, _TABLES, _SCREENS)
 
 # While the CPU runs, these live in the host's registers. `index` is where `pc` is in the image,
-# `bus` the last byte read, and `address` where the instruction will write.
+# and `address` where the instruction will write.
 REGISTERS = np.dtype(_each(np.int64, "pc index cycle left bus address"), align=True)

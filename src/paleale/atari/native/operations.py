@@ -226,7 +226,6 @@ def _push_pc(cpu: Record, c: Record) -> None:
 @inline
 def call(cpu: Record, c: Record, low: int) -> None:
     """JSR reads its target's high byte only after it has pushed that byte's address."""
-    cpu.bus = low
     peek_stack(cpu, c, low)
     _push_pc(cpu, c)
     jump(cpu, c, low | read(cpu, c, cpu.pc) << 8)

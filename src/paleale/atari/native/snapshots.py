@@ -56,7 +56,7 @@ def unpack(saved: bytes, game: Game, box: Boxed, twister: Twister, screens: Byte
     twister.restore(saved[len(header) + STATE_SIZE :])
     state_bytes(box)[:] = state.view(np.uint8)
     screens[:] = np.frombuffer(saved[-4 - screens.size : -4], np.uint8).reshape(screens.shape)
-    box["owed_pixels"] = 0
+    box["owed_pixels"] = box["continued"] = 0
     refresh_console(box)
 
 

@@ -1,0 +1,1 @@
+"""Score tables in; statistics, plots and the report out."""
