@@ -34,10 +34,11 @@ def test_the_papers_figures_follow_from_its_published_columns():
     assert "differ" in best.caveat and len(report.left_out) == 3
 
     strict = paleale.report("liang2016", significance=0.025).comparisons[-2:]
-    assert [c.lost - c.significantly_worse for c in strict] == [3, 3]
-    blob, pros = paleale.report("liang2016-table2").comparisons
-    assert (blob.baseline, blob.significantly_better, blob.caveat) == ("B-PROST (minimal actions)", 6, "")
-    assert pros.won == 1
+    # The paper has 3 and 3. It misprints DQN's deviation on gopher as 32.8 for 3,279.
+    assert [c.lost - c.significantly_worse for c in strict] == [4, 3] and strict[0].p_values["gopher"] > 0.025
+    blob, pros = paleale.report("liang2016-table4", games="common").comparisons
+    assert (blob.baseline, blob.caveat, pros.lost, pros.games) == ("B-PROST (minimal actions)", "", 40, 49)
+    assert blob.significantly_better == 19  # Two-sided. The paper's 23 does not follow from its table.
 
 
 def test_machados_medians_and_wins():

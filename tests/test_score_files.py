@@ -25,6 +25,7 @@ def means(agents):
     "text",
     [
         "game,A,B\nms_pacman,1705.8,2311\npong,-20.5,3\n",
+        "game,A,Remarks,B\nms_pacman,1705.8,checked 2 times,2311\npong,-20.5,,3\n",
         "agent,game,score\nA,ms_pacman,1705.8\nA,pong,-20.5\nB,ms_pacman,2311\nB,pong,3",
         "\ufeffFinal scores;;\r\n;;\r\nGAME;A;B\r\nMs. Pac-Man;1.705,8;2.311\r\n\r\nPong;−20,5;3\r\nMedian;5;6\r\n",
         'Pong and others, 2027\nGame, A, B,\nMs. Pac-Man, "1,705.8", "2,311",\nPONG , -20.5, 3,\nSource: us\n',
@@ -69,7 +70,7 @@ def test_with_frames_only_the_last_rows_are_scores(tmp_path, text):
         ("game;A\npong;3\nqbert;1.234\n", "line 3.*--decimal"),
         ("game;A\npong;1,5\nqbert;2.5\n", "different decimal marks"),
         ("game,A\npong,1,234\n", "line 2 has more cells"),
-        ("game,A\npong,good\n", "'good'.*is not a number"),
+        ("game,A\npong,good\nqbert,1\n", "'good'.*is not a number"),
         ("game,A\npong,12%\n", "raw scores"),
         ("game,A\npong,1e999\n", "not a number"),
         ("game,A\nbrekout,1\npong,2\n", "line 2: Unknown game 'brekout'"),
@@ -127,6 +128,8 @@ def test_stable_baselines_monitors(tmp_path):
     score = paleale.report(tmp_path).to_dict()["agents"]["ppo"]["games"]["pong"]
     assert (score["trials"], score["best"], score["mean"]) == (2, 15, 9)
     assert means(paleale.report(f"Mine={tmp_path}/ppo/first").to_dict()["agents"]) == {"Mine": {"pong": 15}}
+    (tmp_path / "monitor.csv").write_text('#{"env_id": "ALE/Pong-v5"};;\n\nR; L; T\n-20,5;9;1,25\n3;9;2,5\n')
+    assert paleale.report(tmp_path / "monitor.csv").agents[0].games["pong"].mean == -8.75
     write("other", "monitor.csv", None, [1])
     with pytest.raises(paleale.UsageError, match="no env_id"):
         paleale.report(tmp_path / "other")

@@ -1,15 +1,17 @@
 """Training logs of other libraries: Dopamine's baselines and Stable-Baselines3's monitors."""
 
-import csv
 import json
 import re
 from collections import defaultdict
 from math import isfinite
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
+from paleale.analysis.numbers import Cell, NumberReader
 from paleale.analysis.scores import EPISODES, LAST_EPISODES, Conditions, Contestant, Score
+from paleale.analysis.tables import SEPARATORS, split_rows
 from paleale.atari.games import find_game, known_game
 from paleale.errors import UsageError
 from paleale.experiments.settings import SCORED_EPISODES
@@ -69,17 +71,8 @@ def read_monitors(texts: dict[Path, str], name: str) -> Contestant:
     """The monitors in one folder are one trial's environments. It scores its last 100 episodes."""
     episodes, games = [], set()
     for path, text in texts.items():
-        first, *lines = [line for line in text.splitlines() if line.strip(" ,;\t")] or [""]
-        try:
-            header = json.loads(first.removeprefix("#"))
-            start = float(header.get("t_start", 0))
-            episodes += [(start + float(row["t"]), float(row["r"])) for row in csv.DictReader(lines)]
-            if not all(isfinite(score) for _, score in episodes):
-                raise ValueError("a reward is not a number")
-        except (ValueError, KeyError, TypeError, AttributeError, csv.Error) as error:
-            raise UsageError(
-                f"{path.name} is not a line of JSON and then r,l,t, as monitors are ({error})."
-            ) from None
+        header, timed = _monitor_episodes(text, path.name)
+        episodes += timed
         # The id is often null. RL Zoo's folders are named like PongNoFrameskip-v4_1.
         hints = (
             re.sub(r"_\d+$", "", part)
@@ -102,3 +95,32 @@ def read_monitors(texts: dict[Path, str], name: str) -> Contestant:
     else:
         found.missing[games.pop()] = ["a monitor has no episodes"]
     return found
+
+
+def _monitor_episodes(text: str, name: str) -> tuple[dict[str, Any], list[tuple[float, float]]]:
+    """A monitor's line of JSON, and each episode's (time, score)."""
+    try:
+        header = json.JSONDecoder().raw_decode(text, text.index("{"))[0]
+        start = float(header.get("t_start", 0))
+        separator, rows = next(
+            (separator, rows[at:])
+            for separator in SEPARATORS
+            for rows in [list(split_rows(text, separator))]
+            for at, (_, cells) in enumerate(rows[:20])
+            if {"r", "t"} <= {cell.lower() for cell in cells}
+        )
+    except (ValueError, TypeError, StopIteration):
+        raise UsageError(
+            f"{name} is not a line of JSON and then the columns r,l,t, as monitors are."
+        ) from None
+    columns = [[cell.lower() for cell in rows[0][1]].index(title) for title in "tr"]
+    cells = [
+        [Cell("".join(row[i : i + 1]), f"{name}, line {line}") for i in columns] for line, row in rows[1:]
+    ]
+    numbers = NumberReader((cell for pair in cells for cell in pair), None, separator == ",")
+    episodes = []
+    for time, score in cells:
+        if (when := numbers.read(time)) is None or (reward := numbers.read(score)) is None:
+            raise UsageError(f"{time.place} has no reward or no time.")
+        episodes.append((start + when[0], reward[0]))
+    return header, episodes

@@ -32,6 +32,10 @@ def _parts(cell: Cell) -> list[str]:
     return [] if parts[0] in _MISSING else [part for part in parts if part not in _MISSING]
 
 
+def is_blank(text: str) -> bool:
+    return not _parts(Cell(text, ""))
+
+
 class NumberReader:
     """Learns a file's decimal mark from the cells that can be read in only one way."""
 

@@ -123,7 +123,7 @@ def scores_by_game(report: "Report") -> Sheet:
 
     def title(agent: Contestant) -> str:
         differs = reference and agent is not report.baseline and agent.conditions.caveat(reference)
-        return f"{agent.name} *" if differs else agent.name
+        return f"{agent.name}*" if differs else agent.name
 
     bold = set()
     for row, game in enumerate(report.games):

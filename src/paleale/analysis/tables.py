@@ -4,20 +4,20 @@ import csv
 import io
 import re
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 
-from paleale.analysis.numbers import Cell, NumberReader
+from paleale.analysis.numbers import Cell, NumberReader, is_blank
 from paleale.analysis.scores import EPISODES, Conditions, Contestant, Score
 from paleale.atari.games import find_game, known_game
 from paleale.errors import UsageError
 from paleale.parsing import bare, count, short
 
-_SEPARATORS = ",;\t|"
+SEPARATORS = ",;\t|"
 _HEADER_WITHIN = 200  # Lines.
 _SAME_BUDGET = 0.95  # Trials end with an episode, so their last frames differ a little.
 _ROLES = {
@@ -48,18 +48,17 @@ class _Entry(NamedTuple):
 
 def read_table(text: str, name: str, source: str, decimal: str | None) -> list[Contestant]:
     """`name` is the agent's where the table has no names."""
-    candidates = (_game_column(text, separator) for separator in _SEPARATORS)
+    candidates = (_game_column(text, separator) for separator in SEPARATORS)
     _, separator, game_column = max(candidates, key=lambda found: found[0])
     if game_column is None:
         raise UsageError("no column holds games' names. A score table has a game on each row.")
-    header, rows = _split_header(list(_rows(text, separator)), game_column)
+    header, rows = _split_header(list(split_rows(text, separator)), game_column)
     roles = _roles(header, game_column)
     long = "score" in roles
     numeric = [roles[role] for role in ("score", "std") if role in roles]
     if not long:
-        numeric = [
-            i for i in range(len(header)) if i not in roles.values() and (header[i] or i > game_column)
-        ]
+        others = (i for i in range(len(header)) if i not in roles.values() and (header[i] or i > game_column))
+        numeric = [i for i in others if not _holds_words(cells[i] for _, cells in rows)]
 
     def cell(row: Row, column: int) -> Cell:
         return Cell(row[1][column], f"line {row[0]}, column {header[column] or column + 1!r}")
@@ -101,14 +100,18 @@ def read_table(text: str, name: str, source: str, decimal: str | None) -> list[C
 
     contestants = _gathered([entry for entry in entries if entry.score or long], source)
     unused = [title for i, title in enumerate(header) if title and i not in (*roles.values(), *numeric)]
-    if unused and any(len(score.parts) > 1 for found in contestants for score in found.games.values()):
-        contestants[0].notes.append(
-            f"{source}: rows that differ only in {', '.join(unused)} count as trials."
-        )
+    if unused and contestants:
+        contestants[0].notes.append(f"{source}: these columns were not read: {', '.join(unused)}.")
     return contestants
 
 
-def _rows(text: str, separator: str) -> Iterator[Row]:
+def _holds_words(cells: Iterable[str]) -> bool:
+    """Whether a column is remarks: it has text, and none of that starts like a number."""
+    texts = [text for text in cells if not is_blank(text)]
+    return bool(texts) and all(text[0].isalpha() for text in texts)
+
+
+def split_rows(text: str, separator: str) -> Iterator[Row]:
     reader = csv.reader(
         io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=separator != "\t"
     )
@@ -126,7 +129,7 @@ _is_game = lru_cache(4096)(lambda text: known_game(text) is not None)
 def _game_column(text: str, separator: str) -> tuple[int, str, int | None]:
     """How many games the best column names under this separator, the separator, and that column."""
     votes: defaultdict[int, int] = defaultdict(int)
-    for _, cells in islice(_rows(text[: 2**17], separator), _HEADER_WITHIN):
+    for _, cells in islice(split_rows(text[: 2**17], separator), _HEADER_WITHIN):
         for column, entry in enumerate(cells if len(cells) > 1 else []):
             votes[column] += _is_game(entry) + (_ROLE_OF.get(bare(entry)) == "game")
     best = max(votes, key=votes.__getitem__, default=0)
@@ -143,13 +146,17 @@ def _split_header(rows: list[Row], game_column: int) -> tuple[list[str], list[Ro
         return sum(map(bool, row[1]))
 
     first = next((i for i, row in enumerate(rows) if _is_game(name(row)) and filled(row) > 1), len(rows))
+    if (
+        first < len(rows)
+        and sum(map(_is_game, rows[first][1])) > 1
+        and not any(map(_is_game, map(name, rows[first + 1 :])))
+    ):
+        raise UsageError("the games are columns. Turn the table, so that each is a row.")
     titled = [i for i, row in enumerate(rows[:first]) if _ROLE_OF.get(bare(name(row))) == "game"]
     at = titled[-1] if titled else first - 1
     if at < 0 or filled(rows[at]) < 1 + bool(name(rows[at])):
         raise UsageError("there is no header above the scores. Add a row such as game,score.")
     header = rows[at][1]
-    if sum(map(_is_game, header)) > 1:
-        raise UsageError("the games are columns. Turn the table, so that each is a row.")
     data = []
     for row in rows[at + 1 :]:
         remark = filled(row) == 1 or _SUMMARY_ROW.fullmatch(
