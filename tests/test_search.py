@@ -99,6 +99,21 @@ def test_in_tetris_the_native_engine_is_right_and_ale_pys_restore_invents_a_stat
     assert paleale.count_states("tetris", 4, engine="ale").counts == [1, 3, 4]
 
 
+def test_on_ale_py_one_snapshot_and_action_can_give_two_states():
+    """Its snapshots forget that a frame is unfinished, so the result depends on what ran before."""
+    rams = {}
+    for engine in "ale", "native":
+        console = papers_start(GAMES["tetris"], engine)
+        saved, rams[engine] = console.save(), set()
+        for _ in range(2):
+            console.restore(saved), console.play(bytes(1), 0)
+            rams[engine].add(console.ram().tobytes())
+        assert paleale.count_states("tetris", 20, method="both", engine=engine).methods_agree == (
+            engine != "ale"
+        )
+    assert (len(rams["ale"]), len(rams["native"])) == (2, 1)
+
+
 @pytest.mark.parametrize("game", sorted(GAMES.keys() - {"tetris", "tic_tac_toe_3d"}))
 def test_the_engines_count_the_same(game):
     stock, native = (paleale.count_states(game, 70, engine=engine) for engine in ("ale", "native"))

@@ -14,6 +14,7 @@ from naive import DenseSarsa
 
 import paleale
 from paleale.experiments import trainer as trainers
+from paleale.experiments.run_folder import read_episodes
 from paleale.experiments.settings import Settings
 from paleale.experiments.trainer import Trainer
 from paleale.learning.index import BIAS, FIRST_FEATURE
@@ -296,3 +297,11 @@ def test_milestones_are_the_last_hundred_episodes_up_to_each_budget(unbroken):
     episodes = [unbroken.training[0]._make((n, 30_000, 30_000 * n, n, 1)) for n in range(1, 1700)]
     run = type(unbroken)(unbroken.path, unbroken.settings, episodes, unbroken.evaluation, 0)
     assert run.milestones == {10_000_000: np.mean(range(235, 335)), 50_000_000: np.mean(range(1568, 1668))}
+
+
+def test_a_stored_run_of_format_1_opens_and_resumes_to_the_same_result(tmp_path):
+    folder = shutil.copytree(Path(__file__).parent / "data" / "format-1", tmp_path / "run")
+    assert paleale.evaluate(folder).episodes == read_episodes(folder / "evaluation.csv")
+    settings = json.loads((folder / "run.json").read_text())["settings"] | {"episodes": 6}
+    paleale.train(**settings, out=folder)
+    assert_same_run(folder, paleale.train(**settings, out=tmp_path / "unbroken"))
