@@ -16,17 +16,35 @@ def start_command(*arguments, **options):
     return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
 
 
-def played_screens(game, decisions, averaging=True):
-    """The screens of seeded random play."""
+def random_play(game, decisions, averaging=True):
     game = find_game(game)
     episodes = Episodes(open_engine(game, "ale"), EpisodeRules(averaging=averaging))
-    screens = []
     for action in np.random.default_rng(0).choice(game.minimal_actions, decisions).tolist():
         if episodes.done:
             episodes.reset()
         episodes.step(action)
-        screens.append(episodes.screen.copy())
-    return screens
+        yield episodes
+
+
+def played_screens(game, decisions, averaging=True):
+    return [episodes.screen.copy() for episodes in random_play(game, decisions, averaging)]
+
+
+def played_rams(game, decisions):
+    return [episodes.engine.ram() for episodes in random_play(game, decisions)]
+
+
+def scribbles(rng, height, count):
+    """Screens that each change part of the last: boxes, specks and diagonals, up to the edges."""
+    screen = np.zeros((height, 160), np.uint8)
+    palette = [0, 255, *rng.integers(0, 256, 3)]
+    for _ in range(count):
+        for _ in range(rng.integers(0, 9)):
+            y, x = rng.choice([0, height - 1, *rng.integers(0, height, 4)]), rng.integers(-5, 160)
+            patch = screen[y : y + rng.integers(1, 40), max(x, 0) : x + rng.integers(6, 70)]
+            shapes = rng.random(patch.shape) < 0.02, np.eye(*patch.shape, dtype=bool), ...
+            patch[shapes[rng.integers(3)]] = rng.choice(palette)
+        yield screen.copy()
 
 
 def contents(folder):

@@ -1,6 +1,6 @@
 """Slow, plain twins of the kernels. They share no code with the package."""
 
-from itertools import product
+from itertools import combinations, product
 
 import numpy as np
 
@@ -61,6 +61,21 @@ def features(name, primitives, earlier):
         for (k1, x1, y1), (k2, x2, y2) in product(earlier, primitives):
             found.add(("time", (k1, k2), None, (x2 - x1, y2 - y1)))
     return found
+
+
+def with_all_pairs(bits):
+    """A set of features, and the AND of every two of them."""
+    return bits | {frozenset(pair) for pair in combinations(bits, 2)}
+
+
+def ram_bits(ram):
+    return {(0x80 + at, bit) for at, byte in enumerate(ram.tolist()) for bit in range(8) if byte >> bit & 1}
+
+
+def hashes(screen, places, terms, colours):
+    """(vector, bucket) for each random vector, from the screen as one bit per colour and pixel."""
+    bits = np.concatenate([colour_of(screen.astype(int), colours).ravel() == k for k in range(colours)])
+    return {(vector, int(terms[vector] @ bits[ones]) % 50) for vector, ones in enumerate(places)}
 
 
 class DenseSarsa:

@@ -4,7 +4,7 @@ import pickle
 import naive
 import numpy as np
 import pytest
-from helpers import played_screens
+from helpers import played_rams, played_screens, scribbles
 
 from paleale import Encoder, UsageError
 from paleale.atari.engine import open_engine
@@ -26,21 +26,8 @@ def assert_matches_oracle(encoder, screens):
         ids = encoder.encode(screen).tolist()
         expected = naive.features(layout.name, now, earlier)
         assert len(ids) == len(expected)
-        assert {encoder.describe(feature) for feature in ids} == expected
+        assert {encoder.describe(feature)[:4] for feature in ids} == expected
         earlier = now
-
-
-def scribbles(rng, height, count):
-    """Screens that each change part of the last: boxes, specks and diagonals, up to the edges."""
-    screen = np.zeros((height, 160), np.uint8)
-    palette = [0, 255, *rng.integers(0, 256, 3)]
-    for _ in range(count):
-        for _ in range(rng.integers(0, 9)):
-            y, x = rng.choice([0, height - 1, *rng.integers(0, height, 4)]), rng.integers(-5, 160)
-            patch = screen[y : y + rng.integers(1, 40), max(x, 0) : x + rng.integers(6, 70)]
-            shapes = rng.random(patch.shape) < 0.02, np.eye(*patch.shape, dtype=bool), ...
-            patch[shapes[rng.integers(3)]] = rng.choice(palette)
-        yield screen.copy()
 
 
 @pytest.mark.parametrize(
@@ -50,6 +37,9 @@ def scribbles(rng, height, count):
         ("b-pros", 6_885_440),
         ("b-prost", 20_598_848),
         ("blob-prost", 114_702_400),
+        ("bass", 1_606_528),
+        ("ram", 524_800),
+        ("lsh", 100_000),
     ],
 )
 def test_sizes_are_the_papers(features, size):
@@ -112,31 +102,38 @@ def test_pixels_six_apart_are_one_blob(gap, blobs):
     assert sum(kind == "blob" and colours == (4,) for kind, colours, *_ in described) == blobs
 
 
-def test_every_id_means_something_else():
-    encoder = Encoder("b-prost", "pong", background=BLACK, tile_width=60, tile_height=80, colours=4)
+@pytest.mark.parametrize("features", ["b-prost", "bass", "lsh"])
+def test_every_id_means_something_else(features):
+    encoder = Encoder(features, "pong", background=BLACK, tile_width=60, tile_height=80, colours=4)
     assert len({encoder.describe(feature) for feature in range(encoder.size)}) == encoder.size
     with pytest.raises(UsageError, match="feature id must be between"):
         encoder.describe(encoder.size)
 
 
-def test_changes_add_up_to_the_whole_set():
-    whole, stepwise, active = (
-        Encoder("blob-prost", "asterix"),
-        Encoder("blob-prost", "asterix"),
-        set(),
-    )
-    for number, screen in enumerate(played_screens("asterix", 60)):
+def observations(features, game, count):
+    return played_rams(game, count) if features == "ram" else played_screens(game, count)
+
+
+@pytest.mark.parametrize("features", ["blob-prost", "bass", "ram", "lsh"])
+def test_changes_add_up_to_the_whole_set(features):
+    whole, stepwise = (Encoder(features, "asterix", background=BLACK) for _ in range(2))
+    active = set()
+    for number, screen in enumerate(observations(features, "asterix", 40)):
         if number == 30:
             whole.reset(), stepwise.reset(), active.clear()
+            assert not stepwise.active().size
         ids, on, off = stepwise.changes(screen)
-        assert active.isdisjoint(ids[:on]) and active.issuperset(ids[on : on + off])
-        active ^= set(ids[: on + off])
-        assert active == set(whole.encode(screen))
+        turned_on, turned_off = ids[:on].tolist(), ids[on : on + off].tolist()
+        assert active.isdisjoint(turned_on) and active.issuperset(turned_off)
+        assert len({*turned_on, *turned_off}) == on + off
+        active ^= {*turned_on, *turned_off}
+        assert active == set(whole.encode(screen).tolist()) == set(stepwise.active().tolist())
 
 
-def test_a_planner_can_name_the_previous_screen_or_copy_the_encoder():
-    first, second, third = played_screens("asterix", 60)[-3:]
-    encoder = Encoder("blob-prost", "asterix")
+@pytest.mark.parametrize("features", ["blob-prost", "bass", "ram", "lsh"])
+def test_a_planner_can_name_the_previous_screen_or_copy_the_encoder(features):
+    first, second, third = observations(features, "asterix", 60)[-3:]
+    encoder = Encoder(features, "asterix", background=BLACK)
     encoder.encode(first)
     copies = copy.deepcopy(encoder), pickle.loads(pickle.dumps(encoder))
     expected = set(encoder.encode(second))

@@ -3,7 +3,7 @@ import pytest
 from naive import DenseSarsa
 
 from paleale import DivergenceError
-from paleale.features.encoder import Changes
+from paleale.features.extractor import Changes
 from paleale.kernels.memory import grown, zeros
 from paleale.learning.index import BIAS, FIRST_FEATURE, UNSEEN, FeatureIndex
 from paleale.learning.policy import epsilon_greedy, new_generator

@@ -9,7 +9,7 @@ from paleale.version import __version__
 
 if TYPE_CHECKING:
     from paleale.analysis.report import report
-    from paleale.api import branching, sweep, train
+    from paleale.api import branching, branching_along, explain, sweep, train
     from paleale.atari.engine import open_engine
     from paleale.atari.games import games
     from paleale.envs.wrappers import FeatureObservation
@@ -29,8 +29,10 @@ _HOMES = {
     "FeatureObservation": "envs.wrappers",
     "Slurm": "experiments.slurm",
     "branching": "api",
+    "branching_along": "api",
     "count_states": "experiments.branching",
     "evaluate": "experiments.evaluation",
+    "explain": "api",
     "games": "atari.games",
     "load": "experiments.evaluation",
     "open_engine": "atari.engine",
@@ -53,8 +55,10 @@ __all__ = [
     "UsageError",
     "__version__",
     "branching",
+    "branching_along",
     "count_states",
     "evaluate",
+    "explain",
     "games",
     "load",
     "open_engine",

@@ -1,11 +1,11 @@
 """The jobs that join an experiment to its launcher or its picture."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from paleale.atari.games import games
+from paleale.atari.games import ACTION_NAMES, find_game, games
 from paleale.errors import UsageError
 from paleale.experiments.progress import OnProgress, Progress, ignore_progress
 from paleale.experiments.resources import GIGABYTE, core_count, memory_budget
@@ -16,10 +16,11 @@ from paleale.experiments.status import DONE, Status, trial_status
 from paleale.experiments.sweep import SweepFolder, parsed_lists, plan_trials, record_outcome
 from paleale.experiments.workers import Job, run_in_workers
 from paleale.files import owning
-from paleale.parsing import real
+from paleale.parsing import choice, real
 
 if TYPE_CHECKING:
     from paleale.experiments.branching import StateCount
+    from paleale.experiments.explanation import Explanation
     from paleale.experiments.trial import Run
 
 _CHECKPOINT_SECONDS = 180
@@ -56,6 +57,41 @@ def train(
 
 def _interval(seconds: float | str | None) -> float:
     return real("checkpoint_seconds", _CHECKPOINT_SECONDS if seconds is None else seconds, 0, 10**7)
+
+
+def explain(
+    run: Path | str,
+    out: Path | str | None = "explain.png",
+    *,
+    pair: str | Sequence[int] | None = None,
+    action: str | None = None,
+    seed: int | str | None = None,
+    engine: str | None = None,
+) -> "Explanation":
+    """Draw a saved agent's strongest features, and two colours' weights by offset.
+
+    Args:
+        run: The run folder.
+        out: A .png, .pdf or .svg file, or None for no picture.
+        pair: The two colours. By default the one that the agent moves, and the one that sways it most.
+        action: Map this action's weights, such as "UPFIRE". By default, compare opposite directions.
+        seed: Another seed takes its examples from another episode.
+        engine: native or ale. By default the run's.
+    """
+    from paleale.experiments.explanation import study_run
+    from paleale.visuals.figures import save_plot
+    from paleale.visuals.weights import weights_figure
+
+    path = None if out is None else Path(out).expanduser()
+    if path and path.suffix.lower() not in (".png", ".pdf", ".svg"):
+        raise UsageError(f"Cannot draw to {path}: its name must end in .png, .pdf or .svg.")
+    settings = RunFolder(run).read_settings()
+    names = [ACTION_NAMES[number] for number in find_game(settings.game).actions(settings.actions)]
+    mapped = None if action is None else names.index(choice("action", action, names))
+    explanation = study_run(run, pair, seed, engine)
+    if path:
+        save_plot(weights_figure(explanation, mapped), path)
+    return explanation
 
 
 def sweep(

@@ -9,6 +9,7 @@ from cyclopts import App, CycloptsError, Parameter
 
 from paleale.cli.branching import branching
 from paleale.cli.evaluate import evaluate
+from paleale.cli.explain import explain
 from paleale.cli.games import games
 from paleale.cli.output import StderrHandler
 from paleale.cli.report import report
@@ -33,6 +34,7 @@ _COMMANDS: tuple[Callable[..., int | None], ...] = (
     train,
     evaluate,
     watch,
+    explain,
     branching,
     sweep,
     status,

@@ -15,7 +15,7 @@ from paleale.features.encoder import Encoder
 class FeatureObservation(gymnasium.ObservationWrapper, RecordConstructorArgs):
     """Each observation is the array of active feature ids, for a `PaleALE/` or `ALE/` environment.
 
-    It reads the palette screen from the emulator, whatever the environment's `obs_type`; "palette"
+    It reads the palette screen or RAM from the emulator, whatever the environment's `obs_type`; "ram"
     wastes the least. `settings` are `Encoder`'s. Gymnasium's screens are not colour-averaged.
     """
 
@@ -33,5 +33,8 @@ class FeatureObservation(gymnasium.ObservationWrapper, RecordConstructorArgs):
         return super().reset(seed=seed, options=options)
 
     def observation(self, observation: Any) -> Ids:
-        # Sorted, so that equal states give equal observations.
-        return np.sort(self.encoder.encode(self._atari.ale.getScreen())).astype(np.int64)
+        console = self._atari.ale
+        ids = self.encoder.encode(
+            console.getRAM() if self.encoder.layout.kinds.reads_ram else console.getScreen()
+        )
+        return np.sort(ids).astype(np.int64)  # Sorted, so that equal states give equal observations.

@@ -107,11 +107,10 @@ def score_agent(agent: Agent, settings: Settings, episodes: int, on_progress: On
     return Evaluation(settings, series.log)
 
 
-def decisions(agent: Agent, series: Series) -> Iterator[None]:
-    """Play the series' next episode, pausing at each screen."""
+def decisions(agent: Agent, series: Series) -> Iterator[int]:
+    """Play the series' next episode. Pause with each action that is chosen, before it is played."""
     episodes = series.episodes
     agent.reset(series.start())
-    yield
     while not episodes.done:
-        episodes.step(agent.act(episodes.screen))
-        yield
+        yield (action := agent.act(series.observation()))
+        episodes.step(action)

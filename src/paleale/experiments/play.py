@@ -9,6 +9,7 @@ from paleale.atari.episodes import EpisodeRules, Episodes
 from paleale.experiments.run_folder import Episode
 from paleale.experiments.settings import Settings
 from paleale.features.encoder import Encoder
+from paleale.features.layout import FEATURE_SETS
 
 TRAINING, EVALUATION = range(2)
 
@@ -24,6 +25,11 @@ class Series:
         )
         self.episodes = Episodes(engine, rules, sticky_seed=self._random_numbers(0)[0] % 2**31)
         self.log: list[Episode] = []
+        self._reads_ram = FEATURE_SETS[settings.features].reads_ram
+
+    def observation(self) -> Bytes:
+        """What the trial's features are found in."""
+        return self.episodes.engine.ram() if self._reads_ram else self.episodes.screen
 
     @property
     def total_frames(self) -> int:

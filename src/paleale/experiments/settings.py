@@ -27,6 +27,7 @@ PLAY_SETTINGS = ("actions", "frame_skip", "sticky", "noops", "averaging", "episo
 # These may change when a run is continued, because no episode already played depends on them.
 BUDGET_SETTINGS = ("frames", "episodes", "eval_episodes")
 
+_FROM_FEATURE_SET = ("tile_width", "tile_height", "colours")  # Unless they are given.
 _SPELLINGS = {"colors": "colours", "colouraveraging": "averaging", "coloraveraging": "averaging"}
 
 
@@ -49,7 +50,7 @@ class Settings:
 
     game: str = _setting("", lambda _, name: find_game(name).name, "", "")
     features: str = _setting("blob-prost", _one_of(FEATURE_SETS), "Trial",
-        "basic, b-pros, b-prost or blob-prost (the default).")
+        "basic, b-pros, b-prost or blob-prost (the default); or the earlier bass, ram or lsh.")
     protocol: str = _setting("liang2016", _one_of(PROTOCOLS), "Trial",
         "liang2016 (the default), liang2016-minimal, bellemare2013 or machado2018.")
     frames: int | None = _setting(200_000_000, _whole(1), "Trial",
@@ -95,8 +96,8 @@ class Settings:
         "In pixels. 15, and 7 for blobs.")
     reach: int = _setting(6, _whole(1, 32), "Features",
         "How far apart two pixels of one blob may be. Default 6.")
-    colours: int = _setting(128, parse_colours, "Features",
-        "How many colours to tell apart: a power of two up to 128, the default.")
+    colours: int | None = _setting(None, parse_colours, "Features",
+        "How many colours to tell apart: a power of two. 128, and 8 for bass.")
     # fmt: on
 
     @classmethod
@@ -122,7 +123,7 @@ class Settings:
             settings.reach,
             settings.colours,
         )
-        return replace(settings, tile_width=layout.tile_width, tile_height=layout.tile_height)
+        return replace(settings, **{name: getattr(layout, name) for name in _FROM_FEATURE_SET})
 
     def to_dict(self) -> dict[str, Any]:
         return {name.rstrip("_"): value for name, value in vars(self).items()}

@@ -23,7 +23,7 @@ from paleale.learning.sarsa import Sarsa, SarsaRates
 class Trainer:
     def __init__(self, settings: Settings, background: Bytes | None = None) -> None:
         game = find_game(settings.game)
-        if background is None and not FEATURE_SETS[settings.features].blobs:
+        if background is None and FEATURE_SETS[settings.features].needs_background:
             background = game_background(game, settings.averaging, settings.engine)
         self.settings = settings
         self.actions = game.actions(settings.actions)
@@ -40,21 +40,17 @@ class Trainer:
         self.learner: Learner = Sarsa(len(self.actions), rates)
 
     def play_episode(self) -> Episode:
-        episodes, encoder, index, learner = (
-            self.series.episodes,
-            self.encoder,
-            self.index,
-            self.learner,
-        )
+        episodes, observe = self.series.episodes, self.series.observation
+        encoder, index, learner = self.encoder, self.index, self.learner
         seed = self.series.start()
         if not episodes.done:
             encoder.reset()
-            changes = encoder.changes(episodes.screen)
+            changes = encoder.changes(observe())
             index.add(changes)
             action = learner.begin(changes, index.slots, seed)
             reward = episodes.step(self.actions[action])
             while not episodes.done:
-                changes = encoder.changes(episodes.screen)
+                changes = encoder.changes(observe())
                 index.add(changes)
                 action = learner.step(reward, changes, index.slots)
                 reward = episodes.step(self.actions[action])
@@ -110,4 +106,4 @@ def _background(saved: Checkpoint, settings: Settings, path: Path) -> Bytes | No
             raise UsageError(
                 f"{path} does not belong with its run.json: its {name} is {own[name]}, not {value}."
             )
-    return None if FEATURE_SETS[settings.features].blobs else saved.read("background")
+    return saved.read("background") if FEATURE_SETS[settings.features].needs_background else None

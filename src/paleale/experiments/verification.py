@@ -159,7 +159,8 @@ def _agents_policy(run: str, game: Game, seed: int) -> tuple[Policy, float]:
         if frame == 0:
             agent.reset()
         if frame % settings.frame_skip == 0:
-            held = agent.act(average(np.array(screens)) if frame and settings.averaging else screens[-1])
+            screen = average(np.array(screens)) if frame and settings.averaging else screens[-1]
+            held = agent.act(console.getRAM() if agent.layout.kinds.reads_ram else screen)
         return held
 
     return choose, settings.sticky

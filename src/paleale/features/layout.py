@@ -1,13 +1,14 @@
 """The feature sets, and which id each feature has.
 
-Ids run: primitives, then pairs in space, then pairs in time. A tile's *position* is
+Ids run: primitives, then pairs in space and in time, or else all pairs. A tile's *position* is
 row × stride + column, where the stride is the number of possible column offsets. The difference
 of two positions then names their offset, and a pair's id is its colours' base plus that.
 """
 
+import math
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,30 +21,51 @@ MAX_HEIGHT = 250
 MAX_REACH = 32
 MAX_COLOURS = 128
 MAX_SIZE = 2**31 - 128  # Ids are int32.
+HASH_VECTORS, HASH_BUCKETS = 2000, 50
+FIRST_RAM_ADDRESS, RAM_SIZE = 0x80, 128
 
 
 class FeatureSet(NamedTuple):
-    blobs: bool
-    space: bool
-    time: bool
-    tile: tuple[int, int]  # Width and height in pixels.
+    primitive: str  # "tile", "blob", "ram" or "hash".
+    tile: tuple[int, int] = WIDTH, MAX_HEIGHT  # Width and height in pixels.
+    space: bool = False
+    time: bool = False
+    all_pairs: bool = False  # The AND of every two primitives, wherever they are.
+    colours: int = MAX_COLOURS
+
+    @property
+    def on_grid(self) -> bool:
+        return self.primitive in ("tile", "blob")
+
+    @property
+    def needs_background(self) -> bool:
+        return self.primitive == "tile"
+
+    @property
+    def reads_ram(self) -> bool:
+        return self.primitive == "ram"
 
 
 FEATURE_SETS = {
-    "basic": FeatureSet(blobs=False, space=False, time=False, tile=(10, 15)),
-    "b-pros": FeatureSet(blobs=False, space=True, time=False, tile=(10, 15)),
-    "b-prost": FeatureSet(blobs=False, space=True, time=True, tile=(10, 15)),
-    "blob-prost": FeatureSet(blobs=True, space=True, time=True, tile=(4, 7)),
+    "basic": FeatureSet("tile", (10, 15)),
+    "b-pros": FeatureSet("tile", (10, 15), space=True),
+    "b-prost": FeatureSet("tile", (10, 15), space=True, time=True),
+    "blob-prost": FeatureSet("blob", (4, 7), space=True, time=True),
+    "bass": FeatureSet("tile", (10, 15), all_pairs=True, colours=8),
+    "ram": FeatureSet("ram", all_pairs=True),
+    "lsh": FeatureSet("hash"),
 }
 
 
 class Feature(NamedTuple):
     """What an id means. Tiles and offsets are (column, row), with rows counted downwards."""
 
-    kind: str  # "tile", "blob", "space" or "time".
-    colours: tuple[int, ...]  # For a pair in time: the earlier screen's colour, then this one's.
+    kind: str  # "tile", "blob", "ram" or "hash"; or, for a pair, "space", "time" or "and".
+    colours: tuple[int, ...] = ()  # For a pair in time: the earlier screen's colour, then this one's.
     tile: tuple[int, int] | None = None
     offset: tuple[int, int] | None = None  # The second colour's tile minus the first's.
+    # For "ram" the address and the bit, for "hash" the vector and the bucket, for "and" two features.
+    parts: tuple[Any, ...] = ()
 
 
 def parse_colours(name: str, value: object) -> int:
@@ -70,7 +92,7 @@ class Layout:
         tile_width: int | None,
         tile_height: int | None,
         reach: int,
-        colours: int,
+        colours: int | None,
     ) -> "Layout":
         name = choice("feature set", features, FEATURE_SETS)
         usual_width, usual_height = FEATURE_SETS[name].tile
@@ -80,7 +102,7 @@ class Layout:
             count("tile_width", usual_width if tile_width is None else tile_width, 1, WIDTH),
             count("tile_height", usual_height if tile_height is None else tile_height, 1, MAX_HEIGHT),
             count("reach", reach, 1, MAX_REACH),
-            parse_colours("colours", colours),
+            parse_colours("colours", FEATURE_SETS[name].colours if colours is None else colours),
         )
         if layout.size > MAX_SIZE:
             raise UsageError(
@@ -114,15 +136,19 @@ class Layout:
         return 2 * self.last_position + 1
 
     @property
-    def first_space(self) -> int:
-        return self.colours * self.rows * self.columns
+    def primitives(self) -> int:
+        if self.kinds.on_grid:
+            return self.colours * self.rows * self.columns
+        return 8 * RAM_SIZE if self.kinds.reads_ram else HASH_VECTORS * HASH_BUCKETS
 
     @property
     def first_time(self) -> int:
-        return self.first_space + self.kinds.space * (self.colours**2 * self.offsets + self.colours) // 2
+        return self.primitives + self.kinds.space * (self.colours**2 * self.offsets + self.colours) // 2
 
     @cached_property
     def size(self) -> int:
+        if self.kinds.all_pairs:
+            return self.primitives * (self.primitives + 1) // 2
         return self.first_time + self.kinds.time * self.colours**2 * self.offsets
 
     @property
@@ -141,7 +167,7 @@ class Layout:
         first, second = np.triu_indices(self.colours)
         below_zero = np.where(first == second, 0, self.last_position)
         bases = np.zeros((self.colours, self.colours), np.int64)
-        ends = self.first_space + np.cumsum(below_zero + 1 + self.last_position)
+        ends = self.primitives + np.cumsum(below_zero + 1 + self.last_position)
         bases[first, second] = ends - 1 - self.last_position
         return bases
 
@@ -151,15 +177,43 @@ class Layout:
         pairs = np.arange(self.colours**2, dtype=np.int64).reshape(self.colours, self.colours)
         return self.first_time + pairs * self.offsets + self.last_position
 
+    @cached_property
+    def self_pairs(self) -> NDArray[np.int64]:
+        """The ids of each colour's pair with itself in space, which says only that the colour is there."""
+        return self.space_bases.diagonal()[: self.colours * self.kinds.space]
+
+    def ids_by_offset(self, first: int, second: int, in_time: bool) -> NDArray[np.int64]:
+        """Two colours' pairs, shape (2 × rows − 1, 2 × columns − 1), with the offset (0, 0) in the middle."""
+        if not (self.kinds.time if in_time else self.kinds.space):
+            raise UsageError(f"{self.name} has no pairs by offset in {'time' if in_time else 'space'}.")
+        first, second = (count("A colour", colour, 0, self.colours - 1) for colour in (first, second))
+        offsets = np.arange(-self.last_position, self.last_position + 1).reshape(-1, self.stride)
+        if in_time:
+            return self.time_bases[first, second] + offsets
+        offsets = np.abs(offsets) if first == second else offsets * np.sign(second - first)
+        return self.space_bases[min(first, second), max(first, second)] + offsets
+
     def describe(self, feature: int) -> Feature:
         feature = count("A feature id", feature, 0, self.size - 1)
-        if feature < self.first_space:
-            colour, tile = divmod(feature, self.rows * self.columns)
-            row, column = divmod(tile, self.columns)
-            return Feature("blob" if self.kinds.blobs else "tile", (colour,), tile=(column, row))
+        if feature < self.primitives:
+            return self._describe_primitive(feature)
+        if self.kinds.all_pairs:
+            higher = (1 + math.isqrt(1 + 8 * (feature - self.primitives))) // 2
+            lower = feature - self.primitives - higher * (higher - 1) // 2
+            parts = self._describe_primitive(lower), self._describe_primitive(higher)
+            return Feature("and", parts[0].colours + parts[1].colours, parts=parts)
         in_time = feature >= self.first_time
         bases = self.time_bases if in_time else self.space_bases
         first, second = divmod(int(np.argmax(bases + self.last_position >= feature)), self.colours)
         down, right = divmod(feature - int(bases[first, second]) + self.columns - 1, self.stride)
         offset = right - self.columns + 1, down
         return Feature("time" if in_time else "space", (first, second), offset=offset)
+
+    def _describe_primitive(self, feature: int) -> Feature:
+        if self.kinds.reads_ram:
+            return Feature("ram", parts=(FIRST_RAM_ADDRESS + feature // 8, feature % 8))
+        if not self.kinds.on_grid:
+            return Feature("hash", parts=divmod(feature, HASH_BUCKETS))
+        colour, tile = divmod(feature, self.rows * self.columns)
+        row, column = divmod(tile, self.columns)
+        return Feature(self.kinds.primitive, (colour,), tile=(column, row))

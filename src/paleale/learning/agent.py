@@ -1,10 +1,15 @@
 """A trained agent whose weights are frozen."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from paleale.errors import UsageError
 from paleale.features.active import Ids
 from paleale.features.encoder import Encoder
+from paleale.features.extractor import Changes
+from paleale.features.layout import Feature
 from paleale.kernels.bits import natural, prefetch
 from paleale.kernels.compiler import kernel
 from paleale.kernels.vectors import filled, load, load_where, store, widened
@@ -18,6 +23,14 @@ _LANES = 24
 _AHEAD = 16
 
 
+class Contributions(NamedTuple):
+    """The terms of a screen's Q-values, which are `bias + weights.sum(axis=0)`."""
+
+    ids: Ids  # The active features.
+    weights: Values  # Shape (features, actions). Zeros for a feature that training never saw.
+    bias: Values
+
+
 class Agent:
     """Plays from palette screens, and never learns or grows.
 
@@ -27,6 +40,7 @@ class Agent:
     Attributes:
         actions: The ale-py action that each of the Q-values is for.
         epsilon: The chance that `act` picks at random.
+        layout: Its feature set, with the size of the tiles.
     """
 
     def __init__(
@@ -40,6 +54,7 @@ class Agent:
         if weights.shape != (index.slots, len(actions)) or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its features and actions")
         self.actions, self.epsilon = actions, real("epsilon", epsilon)
+        self.layout = encoder.layout
         self._encoder = encoder  # Private: the values are sums over its changes, and need them all.
         self._index, self._weights = index, np.ascontiguousarray(weights)
         self._values = np.zeros(_LANES)
@@ -69,6 +84,35 @@ class Agent:
     def observe(self, screen: ArrayLike) -> Values:
         """The Q-values at a decision that you make yourself, in place of `act`."""
         return self._look(screen, True).copy()
+
+    def contributions(self, screen: ArrayLike | None = None) -> Contributions:
+        """What each active feature adds to `q_values(screen)`, or to the values of the last screen."""
+        if screen is not None:
+            self._look(screen, False)
+        ids = self._encoder.active()
+        return Contributions(ids, self.weights(ids), self._weights[BIAS].astype(float))
+
+    def weights(self, ids: ArrayLike) -> Values:
+        """The weights of an array of feature ids, with one more axis for the actions."""
+        wanted = np.asarray(ids)
+        if wanted.size and not (
+            wanted.dtype.kind in "iu" and 0 <= wanted.min() <= wanted.max() < self.layout.size
+        ):
+            raise UsageError(f"Feature ids are whole numbers from 0 to {self.layout.size - 1:,}.")
+        slots = wanted.astype(np.int32).flatten()
+        self._index.find(Changes(slots, len(slots), 0))
+        return self._weights[slots.reshape(wanted.shape)].astype(float)
+
+    def weights_by_offset(self, first: int, second: int, in_time: bool = False) -> Values:
+        """Two colours' weights, by the second's tile minus the first's: shape (down, right, actions).
+
+        The offset (0, 0) is in the middle. If `in_time`, the first colour is on the previous screen.
+        """
+        return self.weights(self.layout.ids_by_offset(first, second, in_time))
+
+    def describe(self, feature: int) -> Feature:
+        """What an id means, as `Encoder.describe` gives it."""
+        return self.layout.describe(feature)
 
     def _look(self, screen: ArrayLike, remember: bool) -> Values:
         changes = self._encoder.changes(screen, remember)

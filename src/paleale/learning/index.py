@@ -3,7 +3,7 @@
 import numpy as np
 
 from paleale.features.active import Ids
-from paleale.features.encoder import Changes
+from paleale.features.extractor import Changes
 from paleale.kernels.bits import natural, prefetch, rarely
 from paleale.kernels.compiler import inline, kernel
 from paleale.kernels.memory import grown, zeros

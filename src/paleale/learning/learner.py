@@ -5,7 +5,7 @@ from typing import Any, Protocol
 import numpy as np
 from numpy.typing import NDArray
 
-from paleale.features.encoder import Changes
+from paleale.features.extractor import Changes
 
 Arrays = dict[str, NDArray[Any]]
 

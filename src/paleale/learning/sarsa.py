@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 
 from paleale.errors import DivergenceError
 from paleale.features.active import Ids
-from paleale.features.encoder import Changes
+from paleale.features.extractor import Changes
 from paleale.kernels.compiler import Boxed, kernel
 from paleale.kernels.memory import grown, zeros
 from paleale.learning.index import BIAS, FIRST_FEATURE
