@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from itertools import chain
 
 import numpy as np
 import pytest
@@ -128,7 +129,9 @@ def test_a_gif_shows_every_screen_at_real_speed(cli, run, tmp_path):
     agent, settings = open_run(run.path)
     series, milliseconds = Series(settings, EVALUATION), 0
     with Image.open(tmp_path / "play.GIF") as film:
-        for _, picture in zip(decisions(agent, series), ImageSequence.Iterator(film), strict=True):
+        for _, picture in zip(
+            chain(decisions(agent, series), [None]), ImageSequence.Iterator(film), strict=True
+        ):
             assert (
                 np.asarray(picture.convert("RGB"))[:, ::2] == rgb_table("NTSC")[series.episodes.screen]
             ).all()

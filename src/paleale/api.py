@@ -15,10 +15,11 @@ from paleale.experiments.slurm import Slurm, submit
 from paleale.experiments.status import DONE, Status, trial_status
 from paleale.experiments.sweep import SweepFolder, parsed_lists, plan_trials, record_outcome
 from paleale.experiments.workers import Job, run_in_workers
-from paleale.files import owning
-from paleale.parsing import choice, real
+from paleale.files import owning, write_csv
+from paleale.parsing import choice, count, real
 
 if TYPE_CHECKING:
+    from paleale.experiments.along import LocalBranching
     from paleale.experiments.branching import StateCount
     from paleale.experiments.explanation import Explanation
     from paleale.experiments.trial import Run
@@ -222,3 +223,44 @@ def branching(
             folder.write_tables(everything)
             save_plot(growth_plot(everything, chosen.frame_skip), folder.path / "growth.png")
     return [results[game.name] for game in wanted if game.name in results]
+
+
+def branching_along(
+    game: str,
+    along: Path | str,
+    *,
+    out: Path | str | None = None,
+    depth: int | str | None = None,
+    frames: int | str | None = None,
+    seed: int | str | None = None,
+    workers: int | str | None = None,
+    on_progress: OnProgress = ignore_progress,
+    **settings: Any,
+) -> "LocalBranching":
+    """Search a little way ahead at each decision of one episode.
+
+    Args:
+        game: Its name.
+        along: A run folder whose agent plays, or "random".
+        out: A folder for GAME-along-PLAYER.csv and .png.
+        depth: The most steps that a search goes. By default 3.
+        frames: Stop after this many frames of the episode.
+        seed: Another seed plays another episode.
+        workers: How many cores to use. By default all.
+        on_progress: Called at each decision.
+        settings: `states` (by default 100) and `identity`; and `engine`, `frame_skip` or `actions`,
+            which are by default the player's.
+    """
+    from paleale.experiments.along import DEPTH, Decision, search_along
+
+    deepest = count("depth", DEPTH if depth is None else depth, 1, 1000)
+    last = None if frames is None else count("frames", frames, 1)
+    result = search_along(game, along, settings, deepest, last, seed, core_count(workers), on_progress)
+    if out is not None:
+        from paleale.visuals.figures import save_plot
+        from paleale.visuals.local_branching import local_branching_plot
+
+        folder = Path(out).expanduser()
+        write_csv(folder / f"{result.name}.csv", Decision._fields, result.decisions)
+        save_plot(local_branching_plot(result), folder / f"{result.name}.png")
+    return result

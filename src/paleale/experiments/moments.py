@@ -23,8 +23,8 @@ class Primitive(NamedTuple):
 
 
 def primitives_among(ids: Ids, layout: Layout) -> frozenset[Primitive]:
-    described = map(layout.describe, ids[ids < layout.primitives * layout.kinds.on_grid].tolist())
-    return frozenset(Primitive(*feature.colours, *feature.tile or ()) for feature in described)
+    described = map(layout.describe, ids[ids < (layout.primitives if layout.kinds.on_grid else 0)].tolist())
+    return frozenset(Primitive(feature.colours[0], *feature.tile) for feature in described if feature.tile)
 
 
 @dataclass(frozen=True)
@@ -43,7 +43,7 @@ class Moment:
     def locate(self, feature: Feature) -> list[Primitive]:
         """The one or two primitives that make a feature active here. RAM and hashes have no place."""
         if feature.tile:
-            return [Primitive(*feature.colours, *feature.tile)]
+            return [Primitive(feature.colours[0], *feature.tile)]
         if feature.offset is None:
             return [place for part in feature.parts if feature.kind == "and" for place in self.locate(part)]
         (first, second), (right, down) = feature.colours, feature.offset

@@ -30,11 +30,12 @@ class Search:
     """One count. `counts[d]` is the number of states within d steps, for each finished depth.
 
     Args:
-        expander: The engine's part, which holds the start.
+        expander: The engine's part.
         limit: Finish the depth at which the count reaches this.
         memory: Raise MemoryError rather than hold more than this many bytes of states.
         threads: How many cores to use, if the engine can. The counts do not depend on it.
         on_batch: Called with each batch of results and its depth, in order.
+        start: One state of the same game. By default the expander's own.
     """
 
     def __init__(
@@ -44,24 +45,21 @@ class Search:
         memory: float = float("inf"),
         threads: int = 1,
         on_batch: Callable[[Expansion, int], None] = lambda expansion, depth: None,
+        start: Successors | None = None,
     ) -> None:
         self.counts = [1]
         self.edges = 0
         self.seen = SeenStates()
-        self._expander, self._limit, self._memory, self._on_batch = (
-            expander,
-            limit,
-            memory,
-            on_batch,
-        )
+        self._expander, self._start = expander, start or expander.start
+        self._limit, self._memory, self._on_batch = limit, memory, on_batch
         self._threads = threads if expander.thread_safe else 1
-        self.seen.admit(fingerprints(expander.start.keys), 0)
+        self.seen.admit(fingerprints(self._start.keys), 0)
 
-    def breadth_first(self) -> None:
-        """Search until the limit is reached or the states run out."""
-        frontier = self._frontier(self._expander.start.snapshots[~self._expander.start.over])
+    def breadth_first(self, deepest: float = float("inf")) -> None:
+        """Search until the limit or the `deepest` depth is reached, or the states run out."""
+        frontier = self._frontier(self._start.snapshots[~self._start.over])
         with ThreadPoolExecutor(self._threads) as pool:
-            while frontier.count and self.counts[-1] < self._limit:
+            while frontier.count and self.counts[-1] < self._limit and len(self.counts) <= deepest:
                 following = self._frontier()
                 with closing(self._expanded(frontier, pool)) as expansions:
                     for expansion in expansions:
@@ -79,7 +77,7 @@ class Search:
         Every round plays all its frames anew, and takes from earlier rounds only the least depth
         of each state, without which it would expand states again on finding shorter paths.
         """
-        start = self._expander.start
+        start = self._start
         with ThreadPoolExecutor(self._threads) as pool:
             for bound in counting_from(1):
                 if self.counts[-1] >= self._limit:

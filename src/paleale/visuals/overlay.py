@@ -16,7 +16,7 @@ from paleale.learning.agent import Agent
 from paleale.visuals.labels import centre, feature_label, typical_bytes
 
 _ACROSS, _DOWN = 3, 2  # A film's pixels to each of the game's.
-_PANE, _PANEL, _MARGIN, _LINE = WIDTH * _ACROSS, 256, 10, 15
+_PANE, _PANEL, _MARGIN, _LINE = WIDTH * _ACROSS, 272, 10, 15
 _MARK = 6  # Half the side of a primitive's square.
 _GREYS = np.array([0, *range(3, 33, 2)], np.uint8)  # From black to white. Byte 1 is a GIF's transparency.
 _INKS = (255, 214, 10), (0, 220, 255), (255, 90, 200), (130, 255, 90), (255, 130, 40)
@@ -63,7 +63,7 @@ class Overlay:
         left, top, values = 2 * _PANE + _MARGIN, _MARGIN + _LINE + 4, moment.values
         _write(picture, left, 6, f"Score {moment.score:,}")
         for choice, (action, value) in enumerate(zip(self._agent.actions, values, strict=True)):
-            length = 76 * (value - values.min()) / (np.ptp(values) or 1)
+            length = 92 * (value - values.min()) / (np.ptp(values) or 1)
             _write(picture, left, top, ACTION_NAMES[action])
             _write(picture, left + 112, top, f"{value:.2f}")
             ink = _WHITE if choice == moment.choice else _GREY
@@ -85,8 +85,11 @@ class Overlay:
                 top + (rank + 1) * _LINE + 3,
             )
             pen.line((left, line + 8, left + 14, line + 8), ink, 3)
-            _write(picture, left + 20, line, feature_label(feature))
-            _write(picture, left + 196, line, f"{favour[row]:+.3f}")
+            for place, colour in enumerate(feature.colours):
+                swatch = left + 20 + 12 * place, line + 3, left + 30 + 12 * place, line + 13
+                pen.rectangle(swatch, self._bytes[colour], _GREY)
+            _write(picture, left + 24 + 12 * len(feature.colours), line, feature_label(feature))
+            _write(picture, left + 214, line, f"{favour[row]:+.3f}")
             points = [self._point(place) for place in moment.locate(feature)]
             if points:
                 pen.line(points, ink, 2)

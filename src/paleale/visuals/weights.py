@@ -55,8 +55,9 @@ def _ring(
     axes: Axes, places: list[Primitive], ink: str, explanation: Explanation
 ) -> list[tuple[float, float]]:
     points = [centre(place, explanation.agent.layout) for place in places]
+    xs, ys = np.reshape(points, (-1, 2)).T
     for colour, width in ("black", 3.2), (ink, 1.6):
-        axes.scatter(*np.reshape(points, (-1, 2)).T, 90, "none", edgecolors=colour, linewidths=width)
+        axes.scatter(xs, ys, s=90, facecolors="none", edgecolors=colour, linewidths=width)
     return points
 
 
@@ -79,7 +80,7 @@ def _draw_maps(
 ) -> None:
     agent, layout, (first, second) = explanation.agent, explanation.agent.layout, pair
     part.suptitle(f"Weights by where colour {second} is, seen from colour {first} at the cross")
-    key, grid = part.subfigures(1, 2, width_ratios=(1, 4.2))
+    key, grid = part.subfigures(1, 2, width_ratios=(1, 4.2), squeeze=False)[0]
     _draw_key(key, explanation, pair)
     rows = {"Both now": agent.weights_by_offset(first, second)}
     if layout.kinds.time:
