@@ -22,13 +22,15 @@ def feature_label(feature: Feature) -> str:
 
 def largest_weight(weights: Values, actions: tuple[int, ...]) -> str:
     largest = int(np.abs(weights).argmax())
-    return f"{ACTION_NAMES[actions[largest]]} {weights[largest]:+.3f}"
+    return f"{ACTION_NAMES[actions[largest]]} {weights[largest]:+.3g}"
 
 
 def typical_bytes(layout: Layout, television: str) -> Bytes:
     """For each of a layout's colours, the palette byte nearest the mean of those that it stands for."""
     (mask, shift), palette = layout.colour_bits, np.arange(0, 256, 2)
     members = palette[np.argsort((palette & mask) >> shift, kind="stable")].reshape(layout.colours, -1)
+    if layout.colours <= 8:  # Levels of brightness, which the greys show best.
+        return members[:, 0].astype(np.uint8)
     rgb = rgb_table(television)[members].astype(float)
     nearest = ((rgb - rgb.mean(axis=1, keepdims=True)) ** 2).sum(axis=2).argmin(axis=1)
     return members[np.arange(layout.colours), nearest].astype(np.uint8)

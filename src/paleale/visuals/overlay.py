@@ -65,7 +65,7 @@ class Overlay:
         for choice, (action, value) in enumerate(zip(self._agent.actions, values, strict=True)):
             length = 92 * (value - values.min()) / (np.ptp(values) or 1)
             _write(picture, left, top, ACTION_NAMES[action])
-            _write(picture, left + 112, top, f"{value:.2f}")
+            _write(picture, left + 112, top, f"{value:.3f}")
             ink = _WHITE if choice == moment.choice else _GREY
             pen.rectangle((left + 160, top + 4, left + 161 + length, top + 12), ink)
             top += _LINE
@@ -89,7 +89,7 @@ class Overlay:
                 swatch = left + 20 + 12 * place, line + 3, left + 30 + 12 * place, line + 13
                 pen.rectangle(swatch, self._bytes[colour], _GREY)
             _write(picture, left + 24 + 12 * len(feature.colours), line, feature_label(feature))
-            _write(picture, left + 214, line, f"{favour[row]:+.3f}")
+            _write(picture, left + 206, line, f"{favour[row]:+.2g}")
             points = [self._point(place) for place in moment.locate(feature)]
             if points:
                 pen.line(points, ink, 2)

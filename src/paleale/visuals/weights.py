@@ -20,7 +20,9 @@ _OPPOSITES = ("RIGHT", "LEFT"), ("UP", "DOWN"), ("FIRE", "")
 def weights_figure(explanation: Explanation, action: int | None) -> Figure:
     """`action` is a position among the agent's. Without one, the maps compare the joystick's directions."""
     settings, maps = explanation.settings, _mixtures(explanation.agent.actions, action)
-    heights = [2.5] + [2.9 * (1 + explanation.agent.layout.kinds.time) + 0.6] * bool(explanation.pair)
+    heights = [0.9 + explanation.agent.layout.height / 120] + [
+        2.9 * (1 + explanation.agent.layout.kinds.time) + 0.6
+    ] * bool(explanation.pair)
     figure = Figure(figsize=(16, sum(heights) + 0.4), dpi=100, layout="constrained")
     figure.suptitle(f"{settings.game}: {settings.features}, {settings.protocol}, seed {settings.seed}")
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
