@@ -120,6 +120,19 @@ def test_a_sweeps_scores_are_its_evaluations(cli, sweep):
     assert result["comparisons"][1]["agent"] == "blob-prost, best trial"
 
 
+def test_trials_and_figures_can_be_files_of_their_own(cli, sweep, tmp_path):
+    files = "--trials-csv", tmp_path / "trials.csv", "--plots", tmp_path / "figures"
+    assert cli("report", sweep, "liang2016-table1", *files)[0] == 0
+    rows = list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))
+    trial = paleale.evaluate(sweep / "asterix/blob-prost_liang2016_episode_frames=900_seed=1")
+    assert len(rows) == 8 and list(rows[1].values()) == ["blob-prost", "asterix", "1", str(trial.mean)]
+    ours, reread = (paleale.report(source).to_dict()["agents"] for source in (sweep, tmp_path / "trials.csv"))
+    assert [agent["games"] for agent in reread.values()] == [agent["games"] for agent in ours.values()]
+    names = "aggregate-scores", "performance-profiles", "trials-by-game", "learning-curves"
+    expected = {f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")}
+    assert {path.name for path in (tmp_path / "figures").iterdir()} == expected
+
+
 def test_unfinished_and_damaged_trials_are_listed(sweep, tmp_path):
     copy = shutil.copytree(sweep, tmp_path / "copy")
     trials = sorted(copy.glob("*/*=900_seed=*"))
@@ -161,12 +174,12 @@ def test_names_stay_text_in_every_format(tmp_path):
     with (tmp_path / "in.csv").open("w", newline="") as file:
         rows = [[name, "pong", seed, frames, seed] for name in names for seed in (1, 2) for frames in (1, 9)]
         csv.writer(file).writerows([["agent", "game", "seed", "frames", "score"], *rows])
-    files = {kind: tmp_path / f"out.{kind}" for kind in ("out", "csv", "markdown", "latex")}
-    report = paleale.report(tmp_path / "in.csv", **files)
+    files = {kind: tmp_path / f"out.{kind}" for kind in ("out", "csv", "trials_csv", "markdown", "latex")}
+    report = paleale.report(tmp_path / "in.csv", **files, plots=tmp_path)
 
     page = Page(files["out"])
     assert "script" not in page.tags and set(names) <= set(page.text)
-    assert "\n'=HYPERLINK(1)," in files["csv"].read_text()
+    assert all("\n'=HYPERLINK(1)," in files[kind].read_text() for kind in ("csv", "trials_csv"))
     assert r"\_a\|b \$\\frac{\$ 50% \& \\input{x}" in files["markdown"].read_text()
     latex = files["latex"].read_text()
     assert r"\input" not in latex and r"\$\textbackslash{}frac\{\$ 50\% \&" in latex

@@ -9,7 +9,9 @@ from paleale.version import __version__
 
 if TYPE_CHECKING:
     from paleale.analysis.report import report
-    from paleale.api import branching, branching_along, explain, sweep, train
+    from paleale.api.counting import branching, branching_along
+    from paleale.api.explaining import explain
+    from paleale.api.training import sweep, train
     from paleale.atari.engine import open_engine
     from paleale.atari.games import games
     from paleale.envs.wrappers import FeatureObservation
@@ -28,18 +30,18 @@ _HOMES = {
     "Encoder": "features.encoder",
     "FeatureObservation": "envs.wrappers",
     "Slurm": "experiments.slurm",
-    "branching": "api",
-    "branching_along": "api",
+    "branching": "api.counting",
+    "branching_along": "api.counting",
     "count_states": "experiments.branching",
     "evaluate": "experiments.evaluation",
-    "explain": "api",
+    "explain": "api.explaining",
     "games": "atari.games",
     "load": "experiments.evaluation",
     "open_engine": "atari.engine",
     "report": "analysis.report",
     "status": "experiments.status",
-    "sweep": "api",
-    "train": "api",
+    "sweep": "api.training",
+    "train": "api.training",
     "verify": "experiments.verification",
     "watch": "visuals.film",
 }

@@ -4,18 +4,15 @@ import base64
 import csv
 import io
 import re
-import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING
 
 from paleale.analysis.sheets import Sheet, branching, detail_sheets, headline_sheets
 from paleale.analysis.statistics import normalised
 from paleale.version import __version__
 
 if TYPE_CHECKING:
-    from matplotlib.figure import Figure
-
     from paleale.analysis.report import Report
 
 _LATEX = str.maketrans(
@@ -43,49 +40,47 @@ _LATEX = str.maketrans(
 _MARKDOWN_MARKS = re.compile(r"([\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_]))")
 
 
-class _Picture(NamedTuple):
-    title: str
-    caption: str
-    uri: str
-
-
-def _picture(title: str, caption: str, figure: "Figure") -> _Picture:
-    drawing = io.BytesIO()
-    figure.savefig(drawing, format="svg", metadata={"Date": None})
-    return _Picture(
-        title, caption, f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
-    )
-
-
 def html(report: "Report") -> str:
     import jinja2
-    import matplotlib
 
     from paleale.analysis import plots
 
-    parts: list[Sheet | _Picture] = [*headline_sheets(report)]
-    style = {"text.parse_math": False, "svg.hashsalt": "paleale", "svg.fonttype": "none", "font.size": 9.5}
-    with matplotlib.rc_context(style), warnings.catch_warnings():  # type: ignore[arg-type]
-        warnings.filterwarnings("ignore", "Glyph")  # The browser draws the text, in its own fonts.
-        if any(report.summaries.values()):
-            caption = "Bars are 95% bootstrap intervals. The summary gives each agent's conditions and games."
-            parts.append(_picture("Aggregate scores", caption, plots.aggregates(report)))
-            caption = "The share of trials, or of published means, above each score, with 95% bands."
-            parts.append(_picture("Performance profiles", caption, plots.profiles(report)))
-        parts += detail_sheets(report)
-        if any(agent.curves for agent in report.agents):
-            caption = "Score against frames, a line per trial. Ours are smoothed over up to 500 episodes."
-            parts.append(_picture("Learning curves", caption, plots.learning_curves(report)))
-        for survey in report.surveys:
-            from paleale.visuals.growth import growth_plot
+    def embedded(shown: Iterable[plots.Plot]) -> Iterator[dict[str, str]]:
+        for plot in shown:
+            drawing = io.BytesIO()
+            plot.figure.savefig(drawing, format="svg", metadata={"Date": None})
+            uri = f"data:image/svg+xml;base64,{base64.b64encode(drawing.getvalue()).decode()}"
+            yield {"title": plot.title, "caption": plot.caption, "uri": uri}
 
-            parts.append(branching(survey))
-            if survey.results:
-                growth = growth_plot(survey.results, survey.settings.frame_skip)
-                parts.append(_picture("Growth of states", "A line per game.", growth))
+    with plots.report_style():
+        parts = [
+            *headline_sheets(report),
+            *embedded(plots.overall_plots(report)),
+            *detail_sheets(report),
+            *embedded(plots.game_plots(report)),
+        ]
+        for survey in report.surveys:
+            parts += [branching(survey), *embedded(plots.survey_plots(survey))]
     source = Path(__file__).with_name("page.html").read_text(encoding="utf-8")
     template = jinja2.Environment(autoescape=True, trim_blocks=True, lstrip_blocks=True).from_string(source)
     return template.render(report=report, parts=parts, version=__version__)
+
+
+def _as_text(name: str) -> str:
+    """A spreadsheet would take a name with one of these first characters for a formula."""
+    return "'" * name.lstrip().startswith(tuple("=+-@'")) + name
+
+
+def trials_table(report: "Report") -> str:
+    """A row for each trial that has a score. `paleale report` can read this file."""
+    text = io.StringIO()
+    writer = csv.writer(text)
+    writer.writerow(("agent", "game", "seed", "score"))
+    for agent in report.agents:
+        for game, score in sorted(agent.games.items()):
+            for trial in sorted(score.parts, key=lambda trial: trial.seed or 0):
+                writer.writerow((_as_text(agent.name), game, trial.seed, trial.mean))
+    return text.getvalue()
 
 
 def table(report: "Report") -> str:
@@ -94,8 +89,7 @@ def table(report: "Report") -> str:
     writer = csv.writer(text)
     writer.writerow("agent game mean std trials std_over best middle normalised missing conditions".split())  # noqa: SIM905
     for agent in report.agents:
-        # A spreadsheet would take a name with one of these first characters for a formula.
-        name = "'" * agent.name.lstrip().startswith(tuple("=+-@'")) + agent.name
+        name = _as_text(agent.name)
         for game in sorted({*agent.games, *agent.missing}):
             figures: list[object] = [None] * 7
             if score := agent.games.get(game):
@@ -150,4 +144,4 @@ def latex(report: "Report") -> str:
     return "\n".join(lines)
 
 
-WRITERS = {"html": html, "csv": table, "markdown": markdown, "latex": latex}
+WRITERS = {"html": html, "csv": table, "trials_csv": trials_table, "markdown": markdown, "latex": latex}

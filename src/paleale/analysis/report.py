@@ -101,8 +101,10 @@ def report(
     *inputs: str | Path,
     out: Path | str | None = None,
     csv: Path | str | None = None,
+    trials_csv: Path | str | None = None,
     markdown: Path | str | None = None,
     latex: Path | str | None = None,
+    plots: Path | str | None = None,
     baseline: str | None = None,
     games: str | Iterable[str] | None = None,
     human: str = "mnih2015",
@@ -115,8 +117,10 @@ def report(
         inputs: Folders, files, or names such as liang2016, dqn and machado2018.
         out: A self-contained HTML page.
         csv: A table with a row per agent and game.
+        trials_csv: A table with a row per trial.
         markdown: The page's tables.
         latex: The same, for the booktabs package.
+        plots: A folder for the page's figures, as PNG and PDF.
         baseline: The agent to compare the others with. By default DQN, or else the last.
         games: Only these games or sets; or "common", for those that every agent has.
         human: The table of human scores: mnih2015 or atari57.
@@ -132,11 +136,8 @@ def report(
     agents, humans = found.contestants, human_scores(human)
     if len(agents) > MAX_AGENTS:
         raise UsageError(f"These inputs hold {len(agents):,} agents, and a report has at most {MAX_AGENTS}.")
-    targets = {
-        kind: Path(path).expanduser()
-        for kind, path in {"html": out, "csv": csv, "markdown": markdown, "latex": latex}.items()
-        if path
-    }
+    wanted = {"html": out, "csv": csv, "trials_csv": trials_csv, "markdown": markdown, "latex": latex}
+    targets = {kind: Path(path).expanduser() for kind, path in wanted.items() if path}
     for path in targets.values():
         if path.resolve() in found.files:
             raise UsageError(f"{path} is one of the inputs, and would be overwritten. Choose another name.")
@@ -170,6 +171,10 @@ def report(
     for kind, path in targets.items():
         with replacing(path) as draft:
             draft.write_text(WRITERS[kind](result), encoding="utf-8", newline="")
+    if plots:
+        from paleale.analysis.plots import save_plots
+
+        save_plots(result, Path(plots).expanduser())
     return result
 
 

@@ -80,7 +80,7 @@ def _read_trial(run: RunFolder, settings: Settings, frozen: bool) -> tuple[Score
         return f"is unfinished, at {short(frames[-1])} frames", curve
     if frozen and len(final) < settings.eval_episodes:
         return "has not been evaluated yet", curve
-    return Score.of_episodes(final.tolist()), curve
+    return Score.of_episodes(final.tolist(), settings.seed), curve
 
 
 def _columns(path: Path) -> NDArray[np.float64]:

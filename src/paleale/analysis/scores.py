@@ -22,6 +22,7 @@ class Score:
         std: The sample standard deviation of `size` trials or, if `spread` says so, of the `size`
             episodes of one trial. Either may be unknown.
         parts: Each trial on its own, if they are known.
+        seed: Of one trial that was read from a run folder.
     """
 
     mean: float
@@ -29,11 +30,12 @@ class Score:
     size: int | None = None
     spread: str = TRIALS
     parts: tuple["Score", ...] = ()
+    seed: int | None = None
 
     @classmethod
-    def of_episodes(cls, scores: Sequence[float]) -> "Score":
+    def of_episodes(cls, scores: Sequence[float], seed: int | None = None) -> "Score":
         std = float(np.std(scores, ddof=1)) if len(scores) > 1 else None
-        return cls(float(np.mean(scores)), std, len(scores), EPISODES)
+        return cls(float(np.mean(scores)), std, len(scores), EPISODES, seed=seed)
 
     @classmethod
     def of_trials(cls, trials: Sequence["Score"]) -> "Score":

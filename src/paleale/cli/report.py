@@ -13,8 +13,10 @@ def report(
     *inputs: str,
     out: Path | None = None,
     csv: Path | None = None,
+    trials_csv: Path | None = None,
     markdown: Path | None = None,
     latex: Path | None = None,
+    plots: Path | None = None,
     baseline: str | None = None,
     games: str | None = None,
     human: str = "mnih2015",
@@ -30,8 +32,10 @@ def report(
             machado2018-10m (also 50m, 100m).
         out: Write one self-contained HTML page, such as report.html.
         csv: Write a table with a row per agent and game.
+        trials_csv: Write a table with a row per trial.
         markdown: Write the page's tables in Markdown.
         latex: Write the page's tables in LaTeX.
+        plots: Write the page's figures into this folder, as PNG and PDF.
         baseline: The agent to compare the others with. Default: DQN, or else the last.
         games: Only these games or sets; or common, for those that every agent has.
         human: The table of human scores: mnih2015 (the default) or atari57.
@@ -45,7 +49,9 @@ def report(
         out=out,
         csv=csv,
         markdown=markdown,
+        trials_csv=trials_csv,
         latex=latex,
+        plots=plots,
         baseline=baseline,
         games=games,
         human=human,
@@ -66,5 +72,5 @@ def report(
         print(f"Trials without a score, which no figure includes: {len(result.missing):,}")
         for line in result.missing[:_MOST_MISSING_LISTED]:
             print(f"  {line}")
-    for path in filter(None, (out, csv, markdown, latex)):
+    for path in filter(None, (out, csv, trials_csv, markdown, latex, plots)):
         print(f"Wrote {path}")

@@ -1,8 +1,7 @@
 """How branching varies in real play: a small search at each decision of one episode."""
 
-from collections import deque
 from collections.abc import Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import median
@@ -22,6 +21,7 @@ from paleale.experiments.run_folder import RunFolder
 from paleale.experiments.settings import Settings
 from paleale.search.counting import Search
 from paleale.search.estimate import branching_factor
+from paleale.search.threads import in_order
 
 RANDOM = "random"
 STATES, DEPTH = 100, 3
@@ -92,22 +92,19 @@ def search_along(
     if search.method != "bfs":
         raise UsageError("--along searches breadth first, so it takes no other --method.")
 
-    series, found = Series(settings, EVALUATION), []
+    series, task = Series(settings, EVALUATION), f"Searching along {settings.game}"
     episodes, last = series.episodes, min(frames or settings.episode_frames, settings.episode_frames)
-    task, scout = (
-        f"Searching along {settings.game}",
-        _Scout(episodes.engine, search, depth, memory_budget(None) / threads),
-    )
-    with ThreadPoolExecutor(threads if scout.thread_safe else 1) as pool:
-        running: deque[Future[Decision]] = deque()
+    scout = _Scout(episodes.engine, search, depth, memory_budget(None) / threads)
+
+    def places() -> Iterator[_Place]:
         for _ in decisions(agent, series) if agent else _random_decisions(series, settings):
             if episodes.frames >= last:
-                break
-            running.append(pool.submit(scout.look_ahead, scout.snapshot(), episodes.frames, episodes.score))
-            if len(running) > 2 * threads:
-                found.append(running.popleft().result())
+                return
             on_progress(Progress(task, episodes.frames, last, "frames", f"score {episodes.score:,}"))
-        found += [future.result() for future in running]
+            yield _Place(scout.snapshot(), episodes.frames, episodes.score)
+
+    with ThreadPoolExecutor(threads if scout.thread_safe else 1) as pool:
+        found = list(in_order(scout.look_ahead, places(), pool, threads))
     on_progress(Progress(task, episodes.frames, episodes.frames, "frames", f"score {episodes.score:,}"))
     if not found:
         raise UsageError("The game ended during its no-op start. Try another --seed.")
@@ -124,6 +121,12 @@ def _random_decisions(series: Series, settings: Settings) -> Iterator[int]:
         series.episodes.step(action)
 
 
+class _Place(NamedTuple):
+    start: Successors
+    frame: int
+    score: int
+
+
 class _Scout:
     """Searches from snapshots of one console, on a copy of it."""
 
@@ -138,7 +141,8 @@ class _Scout:
     def snapshot(self) -> Successors:
         return self._console.expander(*self._step).start
 
-    def look_ahead(self, start: Successors, frame: int, score: int) -> Decision:
+    def look_ahead(self, place: _Place) -> Decision:
+        start, frame, score = place
         search = Search(self._acting, self._states, self._memory, start=start)
         search.breadth_first(self._depth)
         states, depth = search.counts[-1], len(search.counts) - 1

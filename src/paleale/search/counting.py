@@ -5,9 +5,8 @@ reach a state stands for it. A game-over state is counted and not expanded. So t
 wherever the engine is deterministic, even when a key is not the whole state.
 """
 
-from collections import deque
-from collections.abc import Callable, Generator, Iterable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
+from collections.abc import Callable, Generator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from itertools import count as counting_from
 from typing import NamedTuple
@@ -15,6 +14,7 @@ from typing import NamedTuple
 from paleale.atari.engine import Bytes, Expander, Successors
 from paleale.search.frontier import Frontier
 from paleale.search.seen import Prints, SeenStates, fingerprints
+from paleale.search.threads import in_order
 
 MAX_STATES = 100_000_000
 _SMALLEST_SHARE = 8  # Fewer states than this are not worth handing to a thread.
@@ -123,14 +123,4 @@ class Search:
             yield from map(self._expand, frontier.batches(size))
         else:
             share = max(_SMALLEST_SHARE, -(-frontier.count // self._threads))
-            yield from self._in_order(frontier.batches(min(size, share)), pool)
-
-    def _in_order(self, batches: Iterable[Bytes], pool: ThreadPoolExecutor) -> Iterator[Expansion]:
-        """Like `pool.map`, which would unpack the whole frontier at once."""
-        running: deque[Future[Expansion]] = deque()
-        for batch in batches:
-            running.append(pool.submit(self._expand, batch))
-            if len(running) > 2 * self._threads:
-                yield running.popleft().result()
-        while running:
-            yield running.popleft().result()
+            yield from in_order(self._expand, frontier.batches(min(size, share)), pool, self._threads)

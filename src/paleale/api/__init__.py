@@ -1,0 +1,1 @@
+"""The jobs that join an experiment to its launcher or its picture."""
