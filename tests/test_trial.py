@@ -93,7 +93,8 @@ def test_the_whole_loop_equals_the_dense_equations():
 def test_pong_is_learned(tmp_path):
     run = paleale.train("pong", protocol="liang2016-minimal", frames="1M", eval_episodes=3, out=tmp_path)
     assert np.mean([episode.score for episode in run.training[:10]]) < -19
-    assert run.eval_mean > -13
+    assert np.mean([episode.score for episode in run.training[-20:]]) > -10
+    assert run.eval_mean > -19
 
 
 def test_both_engines_give_the_same_run_and_play_each_others_agents(unbroken, tmp_path):

@@ -92,11 +92,13 @@ class _KernelCache(FunctionCache):
 
     def __init__(self, function: Callable[..., Any]) -> None:
         super().__init__(function)
-        self._lock = FileLock(Path(self.cache_path) / f"{function.__name__}.lock", timeout=_PATIENCE)
+        self._lock_path = Path(self.cache_path) / f"{function.__name__}.lock"
 
     def load_overload(self, signature: Any, context: Any) -> Any:
         if (compiled := self._load(signature, context)) is None:
-            _announce("Compiling paleale's kernels, which takes up to a minute. Later starts skip this.")
+            _announce("Compiling the kernels for this job. That is done once, and takes up to a minute.")
+            # A lock that was made before a fork cannot be used after it.
+            self._lock = FileLock(self._lock_path, timeout=_PATIENCE)
             with suppress(OSError):
                 self._lock.acquire()
             if (compiled := self._load(signature, context)) is not None:

@@ -22,6 +22,9 @@ _I32 = ir.IntType(32)
 class VectorType(types.Type):
     def __init__(self, dtype: Any, lanes: int) -> None:
         self.dtype, self.lanes = dtype, lanes
+        # From one basic block to the next, LLVM carries a vector lane by lane unless its length
+        # is a power of two. That made a sum over 20 lanes three times slower than one over 16.
+        self.padded_lanes = 1 << (lanes - 1).bit_length()
         super().__init__(name=f"Vector({dtype}, {lanes})")
 
 
@@ -29,18 +32,44 @@ class VectorType(types.Type):
 class _VectorModel(models.PrimitiveModel):
     def __init__(self, manager: Any, vector: VectorType) -> None:
         element = manager.lookup(vector.dtype).get_value_type()
-        super().__init__(manager, vector, ir.VectorType(element, vector.lanes))
+        super().__init__(manager, vector, ir.VectorType(element, vector.padded_lanes))
+
+
+def _llvm_type(context: Any, vector: VectorType) -> Any:
+    return ir.VectorType(context.get_value_type(vector.dtype), vector.lanes)
+
+
+def _resized(builder: Any, value: Any, lanes: int) -> Any:
+    """Cut short, or padded with lanes that are undefined and so cost nothing."""
+    if lanes == value.type.count:
+        return value
+    picks = ir.VectorType(_I32, lanes)([_I32(min(lane, value.type.count)) for lane in range(lanes)])
+    return builder.shuffle_vector(value, value.type(ir.Undefined), picks)
+
+
+def _unpadded(build: Callable[..., Any]) -> Callable[..., Any]:
+    """Let an operation take and give vectors of their true length."""
+
+    def build_padded(context: Any, builder: Any, signature: Any, args: Any) -> Any:
+        exact = [
+            _resized(builder, value, kind.lanes) if isinstance(kind, VectorType) else value
+            for value, kind in zip(args, signature.args, strict=True)
+        ]
+        result, kind = build(context, builder, signature, exact), signature.return_type
+        return _resized(builder, result, kind.padded_lanes) if isinstance(kind, VectorType) else result
+
+    return build_padded
 
 
 def _pointer(context: Any, builder: Any, array: Any, value: Any, offset: Any, vector: Any) -> Any:
     first = builder.gep(context.make_array(array)(context, builder, value).data, [offset])
-    return builder.bitcast(first, context.get_value_type(vector).as_pointer())
+    return builder.bitcast(first, _llvm_type(context, vector).as_pointer())
 
 
 def _broadcast(context: Any, builder: Any, value: Any, source: Any, vector: VectorType) -> Any:
     if isinstance(source, VectorType):
         return value
-    empty = context.get_value_type(vector)(ir.Undefined)
+    empty = _llvm_type(context, vector)(ir.Undefined)
     first = builder.insert_element(empty, context.cast(builder, value, source, vector.dtype), _I32(0))
     return builder.shuffle_vector(first, empty, ir.VectorType(_I32, vector.lanes)(None))
 
@@ -63,6 +92,7 @@ def load(typing: Any, array: Any, offset: Any, lanes: Any) -> Any:
     length = lanes.lanes if isinstance(lanes, VectorType) else lanes.literal_value
     vector = VectorType(array.dtype, length)
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, array, args[0], args[1], vector), align=1)
 
@@ -74,6 +104,7 @@ def whole(typing: Any, field: Any) -> Any:
     """An array field of a record, as one vector."""
     vector = VectorType(field.dtype, field.nitems)
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.load(_pointer(context, builder, field, args[0], _I32(0), vector), align=1)
 
@@ -82,6 +113,7 @@ def whole(typing: Any, field: Any) -> Any:
 
 @intrinsic
 def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         builder.store(args[2], _pointer(context, builder, array, args[0], args[1], vector), align=1)
         return context.get_dummy_value()
@@ -93,6 +125,7 @@ def store(typing: Any, array: Any, offset: Any, vector: Any) -> Any:
 def load_where(typing: Any, array: Any, offset: Any, bits: Any, otherwise: Any) -> Any:
     """Read only the float32 lanes whose bit is set, and take the rest from `otherwise`."""
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = _pointer(context, builder, array, args[0], args[1], otherwise)
         operands = [pointer, _I32(4), _lane_flags(builder, args[2], otherwise.lanes), args[3]]
@@ -105,6 +138,7 @@ def load_where(typing: Any, array: Any, offset: Any, bits: Any, otherwise: Any) 
 def store_where(typing: Any, array: Any, offset: Any, bits: Any, vector: Any) -> Any:
     """Write only the float32 lanes whose bit is set."""
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         pointer = _pointer(context, builder, array, args[0], args[1], vector)
         operands = [args[3], pointer, _I32(4), _lane_flags(builder, args[2], vector.lanes)]
@@ -118,6 +152,7 @@ def store_where(typing: Any, array: Any, offset: Any, bits: Any, vector: Any) ->
 def filled(typing: Any, like: Any, value: Any) -> Any:
     """A vector of the same type as `like`, with `value` in every lane."""
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return _broadcast(context, builder, args[1], value, like)
 
@@ -126,6 +161,7 @@ def filled(typing: Any, like: Any, value: Any) -> Any:
 
 @intrinsic
 def lane(typing: Any, vector: Any, index: Any) -> Any:
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         return builder.extract_element(*args)
 
@@ -137,8 +173,9 @@ def widened(typing: Any, vector: Any) -> Any:
     """float32 lanes as float64."""
     wide = VectorType(types.float64, vector.lanes)
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
-        return builder.fpext(args[0], context.get_value_type(wide))
+        return builder.fpext(args[0], _llvm_type(context, wide))
 
     return wide(vector), build
 
@@ -147,6 +184,7 @@ def widened(typing: Any, vector: Any) -> Any:
 def select(typing: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
     """`chosen` (a vector or a number) in the lanes whose bit is set, and `otherwise` elsewhere."""
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         first = _broadcast(context, builder, args[1], chosen, otherwise)
         return builder.select(_lane_flags(builder, args[0], otherwise.lanes), first, args[2])
@@ -158,6 +196,7 @@ def select(typing: Any, bits: Any, chosen: Any, otherwise: Any) -> Any:
 def any_set(typing: Any, vector: Any) -> Any:
     """Whether any lane of an integer vector is not zero."""
 
+    @_unpadded
     def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
         element = args[0].type.element
         name = f"llvm.vector.reduce.or.v{vector.lanes}{element}"
@@ -169,6 +208,7 @@ def any_set(typing: Any, vector: Any) -> Any:
 def _comparison(relation: str) -> Any:
     @intrinsic
     def compare(typing: Any, vector: Any, other: Any) -> Any:
+        @_unpadded
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             right = _broadcast(context, builder, args[1], other, vector)
             return _compare(builder, relation, vector, args[0], right)
@@ -189,6 +229,7 @@ def _define(symbol: Callable[..., Any], for_integers: str, for_floats: str = "")
 
     @intrinsic
     def apply(typing: Any, vector: Any, other: Any) -> Any:
+        @_unpadded
         def build(context: Any, builder: Any, signature: Any, args: Any) -> Any:
             name = for_floats if isinstance(vector.dtype, types.Float) else for_integers
             return getattr(builder, name)(args[0], _broadcast(context, builder, args[1], other, vector))

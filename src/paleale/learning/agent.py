@@ -20,7 +20,7 @@ from paleale.parsing import count, real
 Values = NDArray[np.float64]
 
 _LANES = 24
-_AHEAD = 16
+_AHEAD = 48
 
 
 class Contributions(NamedTuple):

@@ -16,7 +16,7 @@ FIRST_FEATURE = 2
 # ids, so the pages in use stay few and in cache, where a flat table of all ids would not.
 _PAGE_BITS = 6
 _PAGE = 1 << _PAGE_BITS
-_AHEAD = 32
+_AHEAD = 64
 
 
 class FeatureIndex:

@@ -74,7 +74,7 @@ class Sarsa:
 
         self._slots = FIRST_FEATURE
         self._entries, self._slot_room, self._entry_room = 1, 0, 0
-        kinds = np.float32, np.int32, entry_type(lanes_for(actions)), np.int32, np.uint8, np.int32
+        kinds = np.float32, np.int32, entry_type(lanes_for(actions)), np.int32, np.uint8, np.int32, np.int32
         self._live = Live(*(zeros(self._slots * actions, kind) for kind in kinds))
 
     def begin(self, changes: Changes, slots: int, seed: int) -> int:
@@ -102,8 +102,8 @@ class Sarsa:
 
     def _make_room(self, slots: int, entries: int) -> None:
         if slots > self._slot_room or entries > self._entry_room:
-            used = self._slots * self._actions, self._slots, *[self._entries] * 4
-            needed = slots * self._actions, slots, *[entries] * 4
+            used = self._slots * self._actions, self._slots, *[self._entries] * 5
+            needed = slots * self._actions, slots, *[entries] * 5
             self._live = live = Live(*map(grown, self._live, used, needed))
             self._slot_room = min(len(live.table) // self._actions, len(live.entry_of))
             self._entry_room = min(map(len, live[2:]))

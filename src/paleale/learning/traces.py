@@ -50,6 +50,7 @@ class Live(NamedTuple):
     slot_of: Ids  # By entry.
     cohort_of: NDArray[np.uint8]  # By entry.
     vacant: Ids  # A stack of the entries that no feature is in.
+    work: Ids  # Scratch, as long as the pool, for sorting work of two kinds to its front and its back.
 
 
 SWEEP_STEPS = 32
@@ -58,7 +59,7 @@ _RING = 128  # A cohort is named by its step modulo this, which is more than the
 _RESTING = _RING  # Added to the name of a cohort that turned off.
 _FREE = 0  # Marks a pool entry that no feature is in, and a feature that has no entry.
 _NEGLIGIBLE = 1e-18  # Smaller factors become 0: products of them would be denormal, and slow.
-_AHEAD = 20  # How many features early to start loading one's memory.
+_AHEAD = 40  # How many features early to start loading one's memory.
 
 
 def lanes_for(actions: int) -> int:
@@ -145,49 +146,58 @@ def start_episode(state: Record) -> None:
 @subroutine
 def turn_on(state: Record, live: Live, slots: Ids) -> None:
     """Activate features that were off. The pool has room for all of them beyond `entries`."""
-    table, entry_of, pool, slot_of, cohort_of, vacant = live
+    table, entry_of, pool, slot_of, cohort_of, vacant, work = live
     count, actions, cohort = len(slots), state.actions, state.step & (_RING - 1)
-    vacancies = state.vacancies
-    while vacancies <= count:
-        vacant[natural(vacancies)], slot_of[natural(state.entries)] = state.entries, _FREE
-        vacancies += 1
-        state.entries += 1
 
-    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    # Whether a feature is live is a coin toss, so sort without branches first: the entries of those
+    # that are go to the front, and the slots of the others to the back.
+    resting, first_new = 0, count + 1
     for i in range(-2 * _AHEAD, count):
         if i + 2 * _AHEAD < count:
             prefetch(entry_of, slots[natural(i + 2 * _AHEAD)], 0)
-        if 0 <= i + _AHEAD < count:
-            coming = natural(slots[natural(i + _AHEAD)])
-            _prefetch_entry(pool, entry_of[coming], state)
-            _prefetch_row(table, coming * (entry_of[coming] == _FREE), state)
-            prefetch(cohort_of, entry_of[coming], 0)
-        if i < 0:
-            continue
+        if i >= 0:
+            slot = natural(slots[i])
+            entry = entry_of[slot]
+            work[natural(resting)], work[natural(first_new - 1)] = entry, slot
+            resting, first_new = resting + (entry != _FREE), first_new - (entry == _FREE)
 
-        # Whether a feature is live is a coin toss, so both cases take one path. The free entry
-        # holds zeros, and only a feature without an entry reads the table and takes a vacancy.
-        slot = natural(slots[i])
-        entry = natural(entry_of[slot])
-        new = signed(entry == _FREE)
-        weights, traces = _resting_now(state, pool[entry], cohort_of[entry])
-        weights = load_where(table, slot * actions * new, ((1 << actions) - 1) * new, weights)
-        entry = natural(entry + vacant[natural(vacancies - 1)] * new)
-        vacancies -= new
-        _prefetch_entry(pool, vacant[natural(max(vacancies - _AHEAD, 0))], state)
-        entry_of[slot], slot_of[natural(entry * new)], cohort_of[entry] = entry, slot, cohort
-        _keep(pool[entry], weights, traces)
-        values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    for i in range(-_AHEAD, resting):
+        if i + _AHEAD < resting:
+            _prefetch_entry(pool, work[natural(i + _AHEAD)], state)
+        if i >= 0:
+            entry = natural(work[i])
+            weights, traces = _resting_now(state, pool[entry], cohort_of[entry])
+            cohort_of[entry] = cohort
+            _keep(pool[entry], weights, traces)
+            values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+
+    new, zero = count - resting, whole(state.zero)
+    while state.vacancies < new:
+        vacant[natural(state.vacancies)], slot_of[natural(state.entries)] = state.entries, _FREE
+        state.vacancies += 1
+        state.entries += 1
+    top = state.vacancies - 1
+    for i in range(-_AHEAD, new):
+        if i + _AHEAD < new:
+            _prefetch_row(table, work[natural(count - i - _AHEAD)], state)
+            _prefetch_entry(pool, vacant[natural(top - i - _AHEAD)], state)
+        if i >= 0:
+            slot, entry = natural(work[natural(count - i)]), natural(vacant[natural(top - i)])
+            weights = load_where(table, slot * actions, (1 << actions) - 1, zero)
+            entry_of[slot], slot_of[entry], cohort_of[entry] = entry, slot, cohort
+            _keep(pool[entry], weights, zero)
+            values = values + widened(weights)
     store(state.values, 0, values)
     store(state.trace_sums, 0, trace_sums)
-    state.vacancies = vacancies
+    state.vacancies -= new
     state.active += count
 
 
 @subroutine
 def turn_off(state: Record, live: Live, slots: Ids) -> None:
     """Deactivate features that were on."""
-    _, entry_of, pool, _, cohort_of, _ = live
+    _, entry_of, pool, _, cohort_of, _, _ = live
     count, cohort = len(slots), _RESTING + (state.step & (_RING - 1))
     values, trace_sums = whole(state.values), whole(state.trace_sums)
     for i in range(-2 * _AHEAD, count):
@@ -240,44 +250,49 @@ def _from(least: float, traces: Vector) -> Vector:
 @subroutine
 def sweep(state: Record, live: Live, final: bool) -> None:
     """Due every SWEEP_STEPS steps. A `final` one drops all traces and completes the table."""
-    table, entry_of, pool, slot_of, cohort_of, vacant = live
+    table, entry_of, pool, slot_of, cohort_of, vacant, work = live
     now, actions, cutoff = state.step & (_RING - 1), state.actions, max(state.cutoff, _NEGLIGIBLE)
 
-    # Sort without branches first: vacancies to the front of `vacant`, and work to its back.
-    vacancies, due, last = 0, state.entries, state.entries
+    # Sort without branches first: vacancies, active entries to the front, and long rested to the back.
+    vacancies, active, due, last = 0, 0, state.entries, state.entries
     for entry in range(last - 1, 0, -1):
-        free, cohort = slot_of[natural(entry)] == _FREE, signed(cohort_of[natural(entry)])
-        waits = (cohort >= _RESTING) & ((now - cohort) & (_RING - 1) < _REST_STEPS)
-        vacant[natural(vacancies)] = vacant[natural(due - 1)] = entry
-        vacancies += free
-        due -= (not free) & (final | (not waits))
+        used, cohort = slot_of[natural(entry)] != _FREE, signed(cohort_of[natural(entry)])
+        rested = final | ((now - cohort) & (_RING - 1) >= _REST_STEPS)
+        vacant[natural(vacancies)] = work[natural(active)] = work[natural(due - 1)] = entry
+        vacancies += not used
+        active += used & (cohort < _RESTING)
+        due -= used & (cohort >= _RESTING) & rested
 
     values = trace_sums = widened(whole(state.zero))
-    for i in range(due, last):
-        coming = natural(vacant[natural(min(i + _AHEAD, last - 1))])
-        leaving = slot_of[coming] * (cohort_of[coming] >= _RESTING)
-        _prefetch_entry(pool, coming, state)
-        _prefetch_row(table, leaving, state)
-        prefetch(entry_of, leaving, 0)
+    for i in range(active):
+        _prefetch_entry(pool, work[natural(min(i + _AHEAD, active - 1))], state)
+        entry = natural(work[i])
+        weights, traces = _active_now(state, pool[entry], signed(cohort_of[entry]))
+        traces = _from(cutoff, traces)
+        _keep(pool[entry], weights, traces)
+        cohort_of[entry] = now
+        values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+        if final:
+            store_where(table, slot_of[entry] * actions, (1 << actions) - 1, weights)
+            entry_of[natural(slot_of[entry])] = _FREE
 
-        entry = natural(vacant[natural(i)])
-        slot, cohort = natural(slot_of[entry]), signed(cohort_of[entry])
-        active = cohort < _RESTING
-        if active:
-            weights, traces = _active_now(state, pool[entry], cohort)
+    for i in range(due, last):
+        coming = natural(work[natural(min(i + _AHEAD, last - 1))])
+        _prefetch_entry(pool, coming, state)
+        _prefetch_row(table, slot_of[coming], state)
+        prefetch(entry_of, slot_of[coming], 0)
+
+        entry = natural(work[natural(i)])
+        weights, traces = _resting_now(state, pool[entry], signed(cohort_of[entry]))
+        if at_least_bits(traces, cutoff) and not final:
+            _keep(pool[entry], weights, _from(cutoff, traces))
+            cohort_of[entry] = _RESTING + now
         else:
-            weights, traces = _resting_now(state, pool[entry], cohort)
-        if final or not (active or at_least_bits(traces, cutoff)):
+            slot = natural(slot_of[entry])
             store_where(table, slot * actions, (1 << actions) - 1, weights)
             entry_of[slot] = slot_of[entry] = _FREE
             vacant[natural(vacancies)] = entry
             vacancies += 1
-            continue
-        traces = _from(cutoff, traces)
-        _keep(pool[entry], weights, traces)
-        cohort_of[entry] = now if active else _RESTING + now
-        if active:
-            values, trace_sums = values + widened(weights), trace_sums + widened(traces)
     store(state.values, 0, values)
     store(state.trace_sums, 0, trace_sums)
     state.vacancies = vacancies
