@@ -69,6 +69,13 @@ def test_the_command_writes_a_table_and_a_plot(cli, tmp_path):
     assert f"{result['no_choice_share']:.1%}" in cli(*arguments)[1]
 
 
+def test_the_run_names_its_game_and_another_seed_has_files_of_its_own(cli, refused, run, tmp_path):
+    for seed in (), ("--seed", 3):
+        assert cli("branching", "--along", run.path, "--frames", 10, "--out", tmp_path, *seed)[0] == 0
+    assert {path.stem for path in tmp_path.iterdir()} == {"asterix-along-agent", "asterix-along-agent-seed-3"}
+    assert "reports do not read" in refused("report", tmp_path)
+
+
 def test_mistakes(refused, run, tmp_path):
     assert "plays asterix" in refused("branching", "pong", "--along", run.path)
     assert "nowhere" in refused("branching", "pong", "--along", tmp_path / "nowhere")

@@ -1,15 +1,18 @@
 import json
+import re
 import subprocess
 import sys
 from itertools import chain
 
 import numpy as np
 import pytest
+from helpers import checkpoint_arrays
 from imageio_ffmpeg import count_frames_and_secs
 from PIL import Image, ImageSequence
 
 import paleale
 from paleale.atari.palette import rgb_table
+from paleale.cli.output import print_table
 from paleale.experiments.evaluation import decisions, open_run
 from paleale.experiments.play import EVALUATION, Series
 
@@ -46,8 +49,37 @@ def test_train_prints_one_json_document_and_has_a_default_folder(cli, tmp_path, 
     assert (settings["averaging"], settings["lambda"]) == (False, 0.5)
 
 
+def test_a_run_resumes_by_its_folder_alone(cli, refused, tmp_path):
+    folder, unusual = tmp_path / "run", ("--alpha", 0.1, "--protocol", "bellemare2013", *TINY)
+    cli("train", "asterix", "--episodes", 1, *unusual, "--out", folder)
+    assert json.loads(cli("train", "--out", folder, "--json")[1])["episodes"] == 1
+    assert cli("train", "--out", folder, "--frames", "2k")[0] == 0
+    cli("train", "asterix", "--frames", "2k", *unusual, "--out", tmp_path / "unbroken")
+    assert checkpoint_arrays(folder) == checkpoint_arrays(tmp_path / "unbroken")
+    assert "its alpha is 0.1" in refused("train", "--out", folder, "--alpha", 0.2)
+    assert "Write --out before it" in refused("train", folder)
+    assert "Write --run before it" in refused("verify", folder)
+    assert "Name one of the runs in it" in refused("evaluate", tmp_path)
+
+
+def test_games_may_be_arguments_or_a_flag(cli):
+    for games in ["pong", "qbert"], ["--games", "pong,qbert"], ["--games", "pong", "qbert"]:
+        assert json.loads(cli("sweep", *games, "--dry-run", "--json")[1])["trials"] == 2
+    assert (
+        json.loads(cli("branching", "--games", "boxing", "--states", 5, "--json")[1])[0]["game"] == "boxing"
+    )
+
+
+def test_a_table_wraps_in_a_narrow_terminal_and_its_text_stays_text(capsys, monkeypatch):
+    monkeypatch.setenv("COLUMNS", "40")
+    monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
+    print_table(("Agent", "Score"), [("[red] :smile: " + "a long name " * 6, "1,234.5")], (0,))
+    text = re.sub(r"\x1b\[\d+m", "", capsys.readouterr().out)
+    assert max(map(len, text.splitlines())) <= 40 and "1,234.5" in text and "[red] :smile:" in text
+
+
 def test_train_ends_with_a_curve(cli, tmp_path):
-    code, out, _ = cli("train", "asterix", "--episodes", 9, *TINY, "--out", tmp_path)
+    code, out, _ = cli("train", "asterix", "--episodes", 20, *TINY, "--out", tmp_path)
     assert code == 0 and "*" in out and str(tmp_path / "curve.png") in out
 
 
@@ -98,7 +130,14 @@ def test_a_bad_config_file(refused, tmp_path, content, message):
         ("train pong --episode-frames 100", "Lower --noops"),
         ("train pong --config missing.toml", "Cannot read missing.toml"),
         ("train pong --frams 1M", "--frams"),
-        ("evaluate nowhere", "not a run folder"),
+        ("train pong,qbert", "paleale sweep --games pong,qbert"),
+        ("train pong qbert", "Unexpected qbert"),
+        ("sweep --games pong --frames 1M,2M", "exactly one value"),
+        ("branching pong --out table.csv", "looks like a file"),
+        ("branching pong --along radnom", "or the word random"),
+        ("report dqn --out page.pdf", "must end in .html"),
+        ("report liang2016-table1 --baseline dqn", "among the inputs"),
+        ("evaluate nowhere", "not a run folder: it does not exist"),
         ("watch nowhere --out film.avi", ".gif or .mp4"),
         ("branching", "Name at least one game"),
         ("branching pong --states 1e12", "states must be between"),

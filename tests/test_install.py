@@ -78,3 +78,13 @@ def test_an_edit_to_a_callee_in_another_file_is_never_missed(project, tmp_path):
     for index in (tmp_path / "cache").rglob("*.nbi"):
         index.write_bytes(index.read_bytes()[:20])
     assert [answer(), answer()] == [(2, True), (2, False)]
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="it needs fork")
+def test_a_forked_worker_can_compile(tmp_path):
+    script = (
+        "import multiprocessing, numpy; from paleale.search.seen import fingerprints\n"
+        "with multiprocessing.get_context('fork').Pool(2) as pool:\n"
+        "    print(len(pool.map(fingerprints, [numpy.ones((1, 4), numpy.uint8)] * 2)))"
+    )
+    assert python("-c", script, PALEALE_CACHE=tmp_path).stdout == "2\n"

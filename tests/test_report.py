@@ -109,15 +109,15 @@ def sweep(tmp_path_factory):
 def test_a_sweeps_scores_are_its_evaluations(cli, sweep):
     trial = sweep / "asterix/blob-prost_liang2016_episode_frames=900_seed={}"
     result = json.loads(cli("report", sweep, str(trial).format(0), "dqn", "--json")[1])
-    assert list(result["agents"]) == ["blob-prost", "blob-prost alpha=0.1", "DQN"]
+    assert list(result["agents"]) == ["blob-prost alpha=0.5", "blob-prost alpha=0.1", "DQN"]
     ours, mean = (
-        result["agents"]["blob-prost"],
+        result["agents"]["blob-prost alpha=0.5"],
         np.mean([paleale.evaluate(str(trial).format(s)).mean for s in (0, 1)]),
     )
     assert ours["games"]["asterix"].items() >= {"mean": mean, "trials": 2}.items()
     assert ours["median"] == pytest.approx((mean - 210) / (8503 - 210))
     assert result["left_out"] == ["carnival"] and "protocol" in result["comparisons"][0]["caveat"]
-    assert result["comparisons"][1]["agent"] == "blob-prost, best trial"
+    assert result["comparisons"][1]["agent"] == "blob-prost alpha=0.5, best trial"
 
 
 def test_trials_and_figures_can_be_files_of_their_own(cli, sweep, tmp_path):
@@ -125,7 +125,12 @@ def test_trials_and_figures_can_be_files_of_their_own(cli, sweep, tmp_path):
     assert cli("report", sweep, "liang2016-table1", *files)[0] == 0
     rows = list(csv.DictReader((tmp_path / "trials.csv").read_text().splitlines()))
     trial = paleale.evaluate(sweep / "asterix/blob-prost_liang2016_episode_frames=900_seed=1")
-    assert len(rows) == 8 and list(rows[1].values()) == ["blob-prost", "asterix", "1", str(trial.mean)]
+    assert len(rows) == 8 and list(rows[1].values()) == [
+        "blob-prost alpha=0.5",
+        "asterix",
+        "1",
+        str(trial.mean),
+    ]
     ours, reread = (paleale.report(source).to_dict()["agents"] for source in (sweep, tmp_path / "trials.csv"))
     assert [agent["games"] for agent in reread.values()] == [agent["games"] for agent in ours.values()]
     names = "aggregate-scores", "performance-profiles", "trials-by-game", "learning-curves"
@@ -144,6 +149,21 @@ def test_unfinished_and_damaged_trials_are_listed(sweep, tmp_path):
     missing = paleale.report(copy, out=tmp_path / "page.html").missing
     assert all(reason in line for reason, line in zip(reasons, missing, strict=True))
     assert "unfinished, at 800 frames" in (tmp_path / "page.html").read_text()
+
+
+def test_an_agent_that_has_not_started_is_no_baseline(cli, sweep, tmp_path):
+    copy = shutil.copytree(sweep, tmp_path / "copy")
+    for trial in copy.glob("*/*alpha=0.1*"):
+        shutil.rmtree(trial)
+    report = paleale.report(copy, games="common")
+    assert (report.baseline, len(report.missing), len(report.agents[0].games)) == (None, 4, 2)
+    assert "0 (4 missing)" in cli("report", copy)[1]
+
+
+def test_a_deviation_over_episodes_is_not_read_back_as_one_over_trials(tmp_path):
+    paleale.report("dqn", csv=tmp_path / "scores.csv")
+    score = paleale.report(tmp_path / "scores.csv").agents[0].games["pong"]
+    assert (score.mean, score.std, score.trials) == (18.9, None, 1)
 
 
 class Page(HTMLParser):
@@ -174,7 +194,10 @@ def test_names_stay_text_in_every_format(tmp_path):
     with (tmp_path / "in.csv").open("w", newline="") as file:
         rows = [[name, "pong", seed, frames, seed] for name in names for seed in (1, 2) for frames in (1, 9)]
         csv.writer(file).writerows([["agent", "game", "seed", "frames", "score"], *rows])
-    files = {kind: tmp_path / f"out.{kind}" for kind in ("out", "csv", "trials_csv", "markdown", "latex")}
+    files = {
+        kind: tmp_path / f"{kind}.{'html' if kind == 'out' else 'txt'}"
+        for kind in ("out", "csv", "trials_csv", "markdown", "latex")
+    }
     report = paleale.report(tmp_path / "in.csv", **files, plots=tmp_path)
 
     page = Page(files["out"])

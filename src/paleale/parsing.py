@@ -68,3 +68,8 @@ def short(number: float, digits: int = 3) -> str:
         if number >= max(0.9995 * size, 10_000):
             return f"{number / size:.{digits}g}{suffix}"
     return f"{number:,.0f}"
+
+
+def counted(number: int, noun: str) -> str:
+    """`1 episode`, or `1,200 episodes`."""
+    return f"{number:,} {noun}{'s' * (number != 1)}"

@@ -129,9 +129,11 @@ def _read_file(path: Path, name: str, decimal: str | None) -> list[Contestant]:
     for ending, content in _NOT_SCORES.items():
         if path.stem.lower().endswith(ending):
             raise UsageError(f"by its name it holds {content}. Give the file of raw scores.")
+    if (text := _text(path)).startswith("frame,score,outcomes,lasting,"):
+        raise UsageError("it is from `branching --along`, which reports do not read. Its plot is beside it.")
     if path.suffix.lower() == ".json":
-        return read_dopamine(_text(path), path)
-    return read_table(_text(path), name, path.name, decimal)
+        return read_dopamine(text, path)
+    return read_table(text, name, path.name, decimal)
 
 
 def _merged(contestants: list[Contestant]) -> list[Contestant]:

@@ -131,12 +131,14 @@ def profiles(report: "Report") -> Figure:
     figure, axes = new_plot("", "Human-normalised score τ", "Trials above τ")
     summaries = [(agent, summary) for agent in report.agents if (summary := report.summaries[agent.name])]
     for agent, summary in summaries:
-        axes.plot(THRESHOLDS, summary.profile[0], **_style(report, agent))
+        axes.plot(THRESHOLDS, summary.profile[0], drawstyle="steps-post", **_style(report, agent))
         if len(summary.profile) > 1:
             axes.fill_between(
                 THRESHOLDS,
-                *summary.profile[1:],
+                summary.profile[1],
+                summary.profile[2],
                 color=_style(report, agent)["color"],
+                step="post",
                 alpha=0.15,
                 linewidth=0,
             )

@@ -59,10 +59,9 @@ class Report:
             notes.append(
                 f"Without a human score, and left out of normalised figures: {', '.join(self.left_out)}."
             )
-        if len({frozenset(agent.games.keys() & self.humans) for agent in self.agents}) > 1:
-            notes.append(
-                "The agents' normalised figures are over different games. --games common uses the same ones."
-            )
+        if len(played := {frozenset(a.games.keys() & self.humans) for a in self.agents if a.games}) > 1:
+            way_out = " --games common uses the same ones." * bool(frozenset.intersection(*played))
+            notes.append(f"The agents' normalised figures are over different games.{way_out}")
         return notes + list(dict.fromkeys(note for agent in self.agents for note in agent.notes))
 
     def to_dict(self) -> dict[str, Any]:
@@ -138,19 +137,22 @@ def report(
         raise UsageError(f"These inputs hold {len(agents):,} agents, and a report has at most {MAX_AGENTS}.")
     wanted = {"html": out, "csv": csv, "trials_csv": trials_csv, "markdown": markdown, "latex": latex}
     targets = {kind: Path(path).expanduser() for kind, path in wanted.items() if path}
+    if out and targets["html"].suffix.lower() not in (".html", ".htm"):
+        raise UsageError(
+            f"--out writes an HTML page, so {out} must end in .html. "
+            "For other formats use --csv, --markdown, --latex or --plots."
+        )
     for path in targets.values():
         if path.resolve() in found.files:
             raise UsageError(f"{path} is one of the inputs, and would be overwritten. Choose another name.")
     if games is not None and agents:
         _keep_games(agents, games)
 
-    by_name = {agent.name: agent for agent in agents}
-    named = baseline if baseline is None or baseline in by_name else choice("baseline", baseline, by_name)
-    reference = by_name[named or (DQN if DQN in by_name else agents[-1].name)] if len(agents) > 1 else None
+    reference = _baseline(agents, baseline)
     rivals = [
         rival
         for agent in agents
-        if reference and agent is not reference
+        if reference and agent is not reference and agent.games
         for rival in _rivals(agent, reference)
     ]
     result = Report(
@@ -178,6 +180,19 @@ def report(
     return result
 
 
+def _baseline(agents: list[Contestant], name: str | None) -> Contestant | None:
+    by_name = {agent.name: agent for agent in agents}
+    if name is None:
+        scored = [agent.name for agent in agents if agent.games]
+        name = None if len(scored) < 2 else DQN if DQN in scored else scored[-1]
+    elif name not in by_name:
+        try:
+            name = choice("baseline", name, by_name)
+        except UsageError as error:
+            raise UsageError(f"{error} The baseline must be among the inputs.") from None
+    return by_name[name] if name and len(agents) > 1 else None
+
+
 def _rivals(agent: Contestant, baseline: Contestant) -> list[Contestant]:
     """Against a baseline of one trial, Liang et al. also compare their best and middle trials."""
     one_trial = all(score.spread == EPISODES or score.trials == 1 for score in baseline.games.values())
@@ -187,7 +202,7 @@ def _rivals(agent: Contestant, baseline: Contestant) -> list[Contestant]:
 
 def _keep_games(agents: list[Contestant], names: str | Iterable[str]) -> None:
     if names == "common":
-        wanted = set.intersection(*(set(agent.games) for agent in agents))
+        wanted = set.intersection(*(set(agent.games) or set(agent.missing) for agent in agents))
     else:
         wanted = {game.name for game in find_games(names)}
     for agent in agents:

@@ -19,9 +19,10 @@ _LONGEST_WINDOW = 500  # Episodes, as in Liang et al.'s Figure 2.
 def read_runs(trials: list[tuple[RunFolder, Settings]]) -> list[Contestant]:
     """Trials that differ only in game and seed are one agent, named for what sets it apart."""
     groups: defaultdict[tuple[str, ...], list[tuple[RunFolder, Settings]]] = defaultdict(list)
+    varied = {name: None for _, settings in trials for name in settings.unusual()}
     for run, settings in trials:
-        conditions = _conditions(settings)
-        unusual = (f"{name}={value}" for name, value in settings.unusual().items())
+        conditions, values = _conditions(settings), settings.to_dict()
+        unusual = (f"{name}={values[name]}" for name in varied)
         usual = settings.features, settings.protocol, str(conditions.budget), str(conditions.scoring)
         groups[*usual, *unusual].append((run, settings))
     shared = set.intersection(*map(set, groups)) if groups else set()

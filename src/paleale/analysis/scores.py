@@ -76,7 +76,8 @@ class Conditions(NamedTuple):
     def caveat(self, other: "Conditions") -> str:
         differing = [name for name, a, b in zip(self._fields, self, other, strict=True) if a and b and a != b]
         if differing:
-            return f"{' and '.join(differing)} differ{'s' * (len(differing) == 1)}"
+            listed = " and ".join(filter(None, (", ".join(differing[:-1]), differing[-1])))
+            return f"{listed} differ{'s' * (len(differing) == 1)}"
         return "protocol not stated" if None in self or None in other else ""
 
 

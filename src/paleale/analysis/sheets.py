@@ -25,21 +25,21 @@ class Sheet(NamedTuple):
 
 
 def _figure(number: float) -> str:
-    return f"{number:,.1f}"
+    return f"{number:z,.1f}"
 
 
 def _percent(estimate: Estimate | None) -> str:
     if estimate is None:
         return NOTHING
     interval = (
-        " [{:.0f}, {:.0f}]".format(*(100 * end for end in estimate.interval)) if estimate.interval else ""
+        " [{:z.0f}, {:z.0f}]".format(*(100 * end for end in estimate.interval)) if estimate.interval else ""
     )
-    return f"{100 * estimate.value:.1f}%{interval}"
+    return f"{100 * estimate.value:z.1f}%{interval}"
 
 
 def _trials(agent: Contestant) -> str:
     known = {score.trials for score in agent.games.values() if score.trials}
-    span = "–".join(map(str, sorted({min(known), max(known)}))) if known else "?"
+    span = "–".join(map(str, sorted({min(known), max(known)}))) if known else "?" if agent.games else "0"
     missing = sum(map(len, agent.missing.values()))
     return f"{span} ({missing} missing)" if missing else span
 
@@ -155,7 +155,7 @@ def trials_of(agent: Contestant, report: "Report") -> Sheet:
             NOTHING if x is None else _figure(x)
             for x in (score.mean, score.std, score.best.mean, score.middle.mean)
         )
-        level = f"{normalised(score.mean, game, report.humans):.0%}" if game in report.humans else NOTHING
+        level = f"{normalised(score.mean, game, report.humans):z.0%}" if game in report.humans else NOTHING
         rival = baseline.games.get(game) if baseline else None
         above = f"{statistics.fmean(value > rival.mean for value in score.values):.0%}" if rival else NOTHING
         return [game, str(score.trials), *figures, level, *[above] * bool(baseline)]
@@ -165,7 +165,7 @@ def trials_of(agent: Contestant, report: "Report") -> Sheet:
     rows = [row(game, score) for game, score in sorted(agent.games.items()) if score.parts]
     return Sheet(
         f"Trials of {agent.name}",
-        f"{agent.conditions}. The middle of 24 trials is the 12th best.",
+        f"{agent.conditions}. Of an even number of trials, the better of the two in the middle is shown.",
         header,
         rows,
     )
@@ -184,6 +184,8 @@ def branching_sheet(results: list["StateCount"], waiting: list[str], method: str
     def factor(value: float | None) -> str:
         return NOTHING if value is None else f"{value:.2f}"
 
+    from paleale.experiments.branching import REACHED
+
     ranked = sorted(results, key=lambda result: -(result.branching_factor or 0))
     rows = [
         [
@@ -200,6 +202,8 @@ def branching_sheet(results: list["StateCount"], waiting: list[str], method: str
     rows += [[game, *[NOTHING] * 5, "not run yet"] for game in waiting]
     factors = [r.branching_factor or 0 for r in ranked if r.finished]
     caption = f"{method}The published values are Nelson's (2021), to a million states."
+    if any(r.published and r.status == REACHED and r.counts[-1] < 10**6 for r in ranked):
+        caption += " A factor depends on the depth reached, so a smaller search cannot be compared with them."
     if len(factors) > 1:
         below = sum(factor < 2 for factor in factors)
         caption += f" The median is {statistics.median(factors):.2f}; {below} of {len(factors)} are below 2."

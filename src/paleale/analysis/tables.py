@@ -28,6 +28,7 @@ _ROLES = {
     "seed": "seed trial run runid",
     "frames": "frames frame totalframes",
     "std": "std sd stddev stdev standarddeviation",
+    "std_over": "stdover",
     "trials": "trials seeds runs n",
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
@@ -82,7 +83,7 @@ def read_table(text: str, name: str, source: str, decimal: str | None) -> list[C
                 raise UsageError(f"{cell(row, mean_column).place} has a value but no heading.")
             mean, std = numbers.read(cell(row, mean_column)) or (None, None)
             std = std if std_column is None else (numbers.read(cell(row, std_column)) or (None,))[0]
-            summary = std is not None or (trials or 1) > 1
+            summary = (std is not None or (trials or 1) > 1) and given.get("std_over") != EPISODES
             score = (
                 None
                 if mean is None

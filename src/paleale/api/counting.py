@@ -78,7 +78,7 @@ def branching(
 
 
 def branching_along(
-    game: str,
+    game: str | None,
     along: Path | str,
     *,
     out: Path | str | None = None,
@@ -92,9 +92,9 @@ def branching_along(
     """Search a little way ahead at each decision of one episode.
 
     Args:
-        game: Its name.
+        game: Its name, or None for the run's.
         along: A run folder whose agent plays, or "random".
-        out: A folder for GAME-along-PLAYER.csv and .png.
+        out: A folder for GAME-along-PLAYER.csv and .png. A seed that is given joins the name.
         depth: The most steps that a search goes. By default 3.
         frames: Stop after this many frames of the episode.
         seed: Another seed plays another episode.

@@ -35,7 +35,7 @@ def train(
     """Train an agent and evaluate its frozen weights, or continue doing so.
 
     Args:
-        game: Its name.
+        game: Its name. Without it, the run in `out` goes on with its own settings.
         out: The run folder. By default runs/GAME-FEATURES-PROTOCOL-SEED.
         config: A TOML file of settings, which those given here override.
         checkpoint_seconds: How often to save; by default every 180 seconds.
@@ -43,6 +43,8 @@ def train(
         settings: Any of the command's flags, such as `features`, `frames` or `lambda_`.
     """
     given = (read_config(Path(config), parsed) if config else {}) | parsed({"game": game, **settings})
+    if "game" not in given and out and (folder := RunFolder(out)).record.exists():
+        given = folder.read_settings().continued(given)
     from paleale.experiments.trial import run_trial
 
     run = run_trial(given, out, _interval(checkpoint_seconds), on_progress)

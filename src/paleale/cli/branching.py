@@ -2,7 +2,9 @@
 
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Annotated, Any
+
+from cyclopts import Parameter
 
 import paleale
 from paleale.cli.flags import SlurmFlags, cluster
@@ -15,6 +17,7 @@ if TYPE_CHECKING:
 
 def branching(
     *games: str,
+    listed: Annotated[str | None, Parameter(name="--games", show=False)] = None,
     states: str | None = None,
     method: str | None = None,
     engine: str | None = None,
@@ -49,6 +52,9 @@ def branching(
         frames: With --along: stop after this many frames.
         seed: With --along: another seed plays another episode.
     """
+    games = (*filter(None, [listed]), *games)
+    if out and out.suffix.lower() in (".png", ".csv", ".json") and not out.is_dir():
+        raise UsageError(f"--out names a folder for the tables and the plot, and {out} looks like a file.")
     search: dict[str, Any] = {
         "states": states,
         "method": method,
@@ -103,10 +109,11 @@ def _print_results(results: list["StateCount"]) -> None:
 def _branching_along(
     games: tuple[str, ...], along: str, out: Path, settings: dict[str, Any], as_json: bool
 ) -> None:
+    names = [game.name for game in paleale.games(games)] if games else [None]
     with showing_progress(drop_finished=True) as on_progress:
         results = [
-            paleale.branching_along(game.name, along, out=out, on_progress=on_progress, **settings)
-            for game in paleale.games(games)
+            paleale.branching_along(name, along, out=out, on_progress=on_progress, **settings)
+            for name in names
         ]
     if as_json:
         print_json([result.to_dict() for result in results])

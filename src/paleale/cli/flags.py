@@ -1,11 +1,13 @@
 """Groups of flags that several commands share."""
 
 from dataclasses import asdict, dataclass, field, fields, make_dataclass
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
 
 from cyclopts import Group, Parameter
 
 import paleale
+from paleale.atari.games import known_game
 from paleale.errors import UsageError
 from paleale.experiments.settings import Settings
 
@@ -38,6 +40,11 @@ SettingFlags.__module__ = __name__  # cyclopts takes a class from module `types`
 
 def given(flags: Any) -> dict[str, Any]:
     return asdict(flags) if flags else {}
+
+
+def refuse_run_as_game(name: str | None, flag: str) -> None:
+    if name and not known_game(name) and Path(name, "run.json").exists():
+        raise UsageError(f"{name} is a run folder, and not a game. Write {flag} before it.")
 
 
 @Parameter(name="*", group=Group.create_ordered("Slurm"))

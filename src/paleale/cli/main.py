@@ -2,10 +2,11 @@
 
 import logging
 import os
+import shlex
 import sys
 from collections.abc import Callable, Sequence
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Parameter, UnusedCliTokensError
 
 from paleale.cli.branching import branching
 from paleale.cli.evaluate import evaluate
@@ -53,12 +54,16 @@ def run(arguments: Sequence[str]) -> int:
     logger.addHandler(handler)
     try:
         return app(arguments, exit_on_error=False, print_error=False) or 0
+    except UnusedCliTokensError as error:
+        extra, command = shlex.join(error.unused_tokens or []), shlex.join(arguments[:1])
+        message = f"Unexpected {extra}. Lists have commas and no spaces, and other values follow their flag"
+        message, code = f"{message}: see `paleale {command} --help`.", UsageError.exit_code
     except CycloptsError as error:
         message, code = f"{error}", UsageError.exit_code
     except (PalealeError, Interrupted) as error:
         message, code = str(error), error.exit_code
     except KeyboardInterrupt:
-        message, code = "Stopped. Work that was saved is intact.", 130
+        message, code = "Stopped. Work that was saved is intact, and the same command continues from it.", 130
     except MemoryError:
         message, code = "Out of memory. Work that was saved is intact.", 1
     finally:

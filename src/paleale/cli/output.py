@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 import sys
 import time
 from collections.abc import Iterable, Iterator, Sequence
@@ -36,15 +37,31 @@ def print_sheet(sheet: "Sheet") -> None:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]], text_columns: Sequence[int]) -> None:
-    """Print plain aligned columns, which suit `grep` and are never cut to a terminal's width."""
+    """Print plain aligned columns, which suit `grep`. On a narrower terminal, cells wrap instead."""
     lines = [list(header), *([str(cell) for cell in row] for row in rows)]
     widths = [max(map(len, column)) for column in zip(*lines, strict=True)]
+    if sys.stdout.isatty() and sum(widths) + 2 * (len(widths) - 1) > shutil.get_terminal_size().columns:
+        _print_wrapped(lines, text_columns)
+        return
     for line in lines:
         cells = (
             cell.ljust(width) if column in text_columns else cell.rjust(width)
             for column, (cell, width) in enumerate(zip(line, widths, strict=True))
         )
         print("  ".join(cells).rstrip())
+
+
+def _print_wrapped(lines: list[list[str]], text_columns: Sequence[int]) -> None:
+    from rich import box
+    from rich.console import Console
+    from rich.table import Table
+
+    table = Table(box=box.HORIZONTALS, padding=0, show_edge=False, show_lines=True)
+    for column, title in enumerate(lines[0]):
+        table.add_column(title, justify="left" if column in text_columns else "right", overflow="fold")
+    for line in lines[1:]:
+        table.add_row(*line)
+    Console(markup=False, emoji=False, highlight=False).print(table)
 
 
 class _Pace:

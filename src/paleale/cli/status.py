@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import paleale
 from paleale.cli.output import JsonFlag, print_json
-from paleale.parsing import short
+from paleale.parsing import counted, short
 
 if TYPE_CHECKING:
     from paleale.experiments.status import Status
@@ -34,8 +34,9 @@ def print_status(state: "Status") -> None:
         if task.state == "failed":
             print(f"failed   {task.name}: {task.error}")
     counts = ", ".join(f"{number:,} {name}" for name, number in state.counts.items())
-    print(f"{len(state.tasks):,} trial{'s' * (len(state.tasks) > 1)}: {counts}.")
+    print(f"{counted(len(state.tasks), state.unit)}: {counts}.")
     if state.seconds_left is not None:
         print(f"About {timedelta(seconds=round(state.seconds_left))} left at this pace.")
     elif hours := state.core_hours_left:
-        print(f"About {hours:,.{0 if hours >= 10 else 2}f} core-hours to go, at a typical game's speed.")
+        amount = f"{hours:,.0f}" if hours >= 10 else f"{max(hours, 0.01):.2f}"
+        print(f"About {amount} core-hours to go, at a typical game's speed.")

@@ -13,7 +13,7 @@ from paleale.cli.status import print_status
 
 
 def sweep(
-    *,
+    *more_games: Annotated[str, Parameter(show=False)],
     games: str | None = None,
     trials: str | None = None,
     out: Path | None = None,
@@ -41,7 +41,7 @@ def sweep(
     """
     with showing_progress(drop_finished=True) as on_progress:
         state = paleale.sweep(
-            games,
+            [*filter(None, [games]), *more_games] or None,
             trials=trials,
             out=out,
             config=config,

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import paleale
+from paleale.cli.flags import refuse_run_as_game
 from paleale.cli.output import JsonFlag, print_json, print_table, showing_progress
 
 
@@ -25,6 +26,8 @@ def verify(
         run: A run folder whose agent plays in place of random actions.
         workers: How many cores to use. Default all.
     """
+    for game in games:
+        refuse_run_as_game(game, "--run")
     with showing_progress(drop_finished=True) as on_progress:
         verdicts = paleale.verify(
             games,

@@ -42,7 +42,7 @@ class Decision(NamedTuple):
 @dataclass(frozen=True)
 class LocalBranching:
     game: str
-    player: str  # "random", or the run folder's name.
+    player: str  # "random", or the run folder's name; and then any seed that was given.
     actions: int
     frame_skip: int
     score: int
@@ -67,7 +67,7 @@ class LocalBranching:
 
 
 def search_along(
-    game: str,
+    game: str | None,
     along: Path | str,
     given: dict[str, Any],
     depth: int,
@@ -81,8 +81,12 @@ def search_along(
         playing = {"seed": seed, "engine": given.get("engine"), "actions": given.get("actions") or "minimal"}
         agent, settings = None, Settings.of({"game": game, **playing})
     else:
+        if not Path(along).expanduser().exists():
+            raise UsageError(
+                f"--along takes a run folder or the word random, and there is no folder {along}."
+            )
         agent, settings = open_run(along, seed, engine=given.get("engine"))
-        if settings.game != find_game(game).name:
+        if game and settings.game != find_game(game).name:
             raise UsageError(f"The agent in {along} plays {settings.game}, and no other game.")
     own = {
         "states": STATES,
@@ -109,7 +113,8 @@ def search_along(
     if not found:
         raise UsageError("The game ended during its no-op start. Try another --seed.")
     player = RANDOM if is_random else RunFolder(along).path.resolve().name
-    actions = len(find_game(game).actions(search.actions))
+    player += f"-seed-{settings.seed}" * (seed is not None)
+    actions = len(episodes.engine.game.actions(search.actions))
     return LocalBranching(settings.game, player, actions, search.frame_skip, episodes.score, found)
 
 

@@ -1,5 +1,6 @@
 """What a saved agent has learned: its strongest features, and two colours' weights by offset."""
 
+import logging
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -79,6 +80,9 @@ def study_run(
     colours = sorted(set[int]().union(*examples))
     if chosen is None and colours:
         chosen = _telling_pair(agent, [colour for colour, _ in steered.most_common(1)] or colours, colours)
+    elif chosen and not agent.weights_by_offset(*chosen).any():
+        message = "The agent has no weights for colours %d and %d together. Its episode shows %s."
+        logging.getLogger("paleale").warning(message, *chosen, ", ".join(map(str, colours)))
     example = next((moment for present, moment in examples.items() if present >= set(chosen or ())), None)
     return Explanation(agent, settings, strongest, colours, chosen, example)
 

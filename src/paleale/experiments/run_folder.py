@@ -8,6 +8,7 @@ import time
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -46,7 +47,10 @@ class RunFolder:
 
     def read_settings(self) -> Settings:
         if not self.record.is_file():
-            raise UsageError(f"{self.path} is not a run folder: it has no run.json.")
+            reason = "it has no run.json" if self.path.exists() else "it does not exist"
+            inside = next(chain(self.path.glob("*/run.json"), self.path.glob("*/*/run.json")), None)
+            hint = f" Name one of the runs in it, such as {inside.parent}." if inside else ""
+            raise UsageError(f"{self.path} is not a run folder: {reason}.{hint}")
         try:
             record = json.loads(self.record.read_bytes())
             if record["format"] <= FORMAT:

@@ -141,6 +141,11 @@ class Settings:
         usual = Settings.of(self.headline()).without_budget()
         return {name: value for name, value in self.without_budget().items() if value != usual[name]}
 
+    def continued(self, given: Mapping[str, Any]) -> dict[str, Any]:
+        """These settings under some checked ones. A new budget replaces the whole of the old."""
+        no_budget = {"frames": None, "episodes": None} if given.keys() & {"frames", "episodes"} else {}
+        return parsed(vars(self) | no_budget) | dict(given)
+
     def played_under(self, protocol: str) -> "Settings":
         """The same agent in another protocol's episodes. It keeps the actions that it has learned."""
         other = Settings.of({"game": self.game, "protocol": protocol})

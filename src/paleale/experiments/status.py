@@ -38,6 +38,7 @@ class TaskStatus:
 @dataclass(frozen=True)
 class Status:
     tasks: list[TaskStatus]
+    unit: str = "trial"  # Or "game", for searches.
 
     @property
     def counts(self) -> dict[str, int]:
@@ -133,5 +134,6 @@ def _search_status(path: Path) -> Status:
             if game in results
             else TaskStatus(game, WAITING)
             for game in folder.read_record()[1]
-        ]
+        ],
+        "game",
     )

@@ -1,6 +1,7 @@
 """A sweep: every combination of some settings, each an ordinary trial in a folder of its own."""
 
 import json
+import re
 from collections.abc import Iterable, Mapping
 from itertools import product
 from math import prod
@@ -35,6 +36,10 @@ def parsed_lists(given: Mapping[str, Any]) -> dict[str, list[Any]]:
         values = list(value) if isinstance(value, Iterable) and not isinstance(value, str) else [value]
         if not values or (len(values) > 1 and name in (*_ONE_VALUE, "trials")):
             raise UsageError(f"{key} needs {'exactly' if values else 'at least'} one value in a sweep.")
+        if name in BUDGET_SETTINGS and re.search(r"[a-z]\s*,", str(values[0]).lower()):
+            raise UsageError(
+                f"{key} needs exactly one value in a sweep. Raise it later to extend the trials."
+            )
         if name == "game":
             lists[name] = [game.name for game in games(map(str, values))]
         elif name == "trials":

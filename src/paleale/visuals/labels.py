@@ -17,7 +17,7 @@ def feature_label(feature: Feature) -> str:
         return f"{feature.colours[0]} in {feature.tile}"
     if feature.kind == "and":
         return " and ".join(map(feature_label, feature.parts))
-    return ("${:02X}.{}" if feature.kind == "ram" else "hash {}: {}").format(*feature.parts)
+    return ("0x{:02X}.{}" if feature.kind == "ram" else "hash {}: {}").format(*feature.parts)
 
 
 def largest_weight(weights: Values, actions: tuple[int, ...]) -> str:

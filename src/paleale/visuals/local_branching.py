@@ -13,7 +13,8 @@ def local_branching_plot(result: LocalBranching) -> Figure:
     frames, scores, _, lasting, _, _, factors = np.array(result.decisions).T
     figure = Figure(figsize=(11, 5.5), dpi=120, layout="constrained")
     figure.suptitle(
-        f"{result.game} along {result.player}: {result.actions} actions, steps of {result.frame_skip} frames"
+        f"{result.game} along {result.player}: {result.actions} actions, steps of {result.frame_skip} frames",
+        parse_math=False,
     )
     panels = figure.subplot_mosaic("bh;st", width_ratios=(4, 1), height_ratios=(2, 1))
     branching, histogram, score, text = (panels[name] for name in "bhst")

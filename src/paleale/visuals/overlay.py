@@ -41,6 +41,7 @@ class Overlay:
         pen = ImageDraw.Draw(picture)
         self._draw_primitives(pen, moment)
         self._draw_reasons(picture, pen, moment, self._draw_values(picture, pen, moment))
+        picture.paste(Image.fromarray(panes[:, :_PANE]))  # Marks at the edge reach into the game.
         return np.asarray(picture)
 
     def _point(self, primitive: Primitive) -> tuple[int, int]:

@@ -64,7 +64,9 @@ def _ring(
 
 
 def _draw_strongest(part: SubFigure, explanation: Explanation) -> None:
-    title = "The features of one episode with the largest weights"
+    title = (
+        "The features of one episode with the largest weights. A blue ring is a place on the previous screen"
+    )
     part.suptitle(title if explanation.strongest else "No feature of one episode has a weight yet")
     panels = part.subplots(1, 8)
     for axes in panels:
@@ -72,7 +74,9 @@ def _draw_strongest(part: SubFigure, explanation: Explanation) -> None:
     for axes, seen in zip(panels, explanation.strongest, strict=False):
         _show_screen(axes, seen.screen, explanation)
         points = _ring(axes, seen.places, _INKS[0], explanation)
-        axes.plot(*np.reshape(points, (-1, 2)).T, color=_INKS[0])
+        axes.plot(*np.reshape(points, (-1, 2)).T, color=_INKS[0], zorder=0.5)
+        if seen.feature.kind == "time":
+            _ring(axes, seen.places[:1], _INKS[1], explanation)
         weight = largest_weight(seen.weights, explanation.agent.actions)
         axes.set_title(f"{feature_label(seen.feature)}\n{weight}", fontsize=9)
 
@@ -84,9 +88,11 @@ def _draw_maps(
     part.suptitle(f"Weights by where colour {second} is, seen from colour {first} at the cross")
     key, grid = part.subfigures(1, 2, width_ratios=(1, 4.2), squeeze=False)[0]
     _draw_key(key, explanation, pair)
-    rows = {"Both now": agent.weights_by_offset(first, second)}
+    rows = {"Both on this screen": agent.weights_by_offset(first, second)}
     if layout.kinds.time:
-        rows[f"{second} a decision ago"] = agent.weights_by_offset(second, first, in_time=True)[::-1, ::-1]
+        rows[f"Colour {second} on the previous screen"] = agent.weights_by_offset(
+            second, first, in_time=True
+        )[::-1, ::-1]
     seen = np.array([weights.any(axis=-1) for weights in rows.values()])
     down, right = (
         np.append(np.nonzero(seen)[1 + axis] - n + 1, 0)
@@ -111,7 +117,9 @@ def _draw_maps(
             axes.set(title=title, facecolor="0.85")
             axes.set(xlim=(right.min() - 1.5, right.max() + 1.5), ylim=(down.max() + 1.5, down.min() - 1.5))
             grid.colorbar(image, ax=axes, pad=0.01, aspect=30)
-    grid.supxlabel("Tiles to the right. Grey offsets have no weight.", fontsize="medium")
+    grid.supxlabel(
+        "Tiles to the right. Red is positive, blue is negative, and grey has no weight.", fontsize="medium"
+    )
 
 
 def _draw_key(part: SubFigure, explanation: Explanation, pair: tuple[int, int]) -> None:
