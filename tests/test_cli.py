@@ -132,7 +132,6 @@ def test_a_bad_config_file(refused, tmp_path, content, message):
         ("train pong --frams 1M", "--frams"),
         ("train pong,qbert", "paleale sweep --games pong,qbert"),
         ("train pong qbert", "Unexpected qbert"),
-        ("sweep --games pong --frames 1M,2M", "exactly one value"),
         ("branching pong --out table.csv", "looks like a file"),
         ("branching pong --along radnom", "or the word random"),
         ("report dqn --out page.pdf", "must end in .html"),

@@ -50,7 +50,7 @@ def test_lists_from_flags_and_a_file_are_crossed(cli, tmp_path):
         ("--games pong", "--out"),
         ("--games pong,pnog --out s", "Did you mean 'pong'"),
         ("--games pong --alpha 0.1,x --out s", "alpha must be a number"),
-        ("--games pong --frames 1M,2M --out s", "frames must be a whole number"),
+        ("--games pong --frames 1M,2M --out s", "frames needs exactly one value"),
         ("--games all --trials 10k --out s", "the limit is 100,000"),
         ("--games pong --seed 1,2 --trials 5 --out s", "either a list of seeds"),
         ("--games pong --partition long --out s", "only with --slurm"),
