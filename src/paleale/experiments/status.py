@@ -21,7 +21,7 @@ STATES = DONE, RUNNING, WAITING, FAILED = "done", "running", "waiting", "failed"
 _SILENT_SECONDS = 300  # After this long without a word, a trial on another machine has stopped.
 
 # For trials that have not started, from benchmarks/training.py. Games range from a fifth to twice these.
-TYPICAL_SPEED = {"native": 55_000, "ale": 14_000}  # Frames a second.
+TYPICAL_SPEED = {"native": 45_000, "ale": 12_000}  # Frames a second.
 _TYPICAL_EPISODE = 4_000
 
 
