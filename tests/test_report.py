@@ -120,6 +120,41 @@ def test_a_sweeps_scores_are_its_evaluations(cli, sweep):
     assert result["comparisons"][1]["agent"] == "blob-prost alpha=0.5, best trial"
 
 
+@pytest.mark.parametrize("kind", ["csv", "trials_csv"])
+def test_an_exported_table_keeps_scores_and_conditions(sweep, tmp_path, kind):
+    def facts(report):
+        return [
+            (
+                agent.name,
+                agent.conditions,
+                {game: (s.mean, s.std, s.trials) for game, s in agent.games.items()},
+            )
+            for agent in report.agents
+        ]
+
+    ours = paleale.report(sweep, **{kind: tmp_path / "scores.csv"})
+    assert facts(paleale.report(tmp_path / "scores.csv")) == facts(ours)
+
+
+def test_a_trial_beside_its_export_counts_once(sweep, tmp_path):
+    ours = paleale.report(sweep, trials_csv=tmp_path / "trials.csv")
+    both = paleale.report(sweep, tmp_path / "trials.csv", trials_csv=tmp_path / "again.csv")
+    assert [agent.games for agent in both.agents] == [agent.games for agent in ours.agents]
+    paleale.report(tmp_path / "trials.csv", trials_csv=tmp_path / "again.csv")
+    assert (tmp_path / "again.csv").read_text() == (tmp_path / "trials.csv").read_text()
+
+
+def test_scores_under_different_conditions_are_not_pooled(tmp_path):
+    (tmp_path / "a.csv").write_text(
+        "agent,game,score,Protocol\nA,pong,1,sticky\nA,pong,3,Sticky\nA,pong,20,=plain\n"
+    )
+    (tmp_path / "b.csv").write_text("agent,game,score,protocol\nA,pong,5,STICKY\n")
+    report = paleale.report(tmp_path / "a.csv", tmp_path / "b.csv", csv=tmp_path / "out.csv")
+    found = [(agent.conditions.protocol, agent.games["pong"].values) for agent in report.agents]
+    assert found == [("sticky", [5, 3, 1]), ("=plain", [20])]
+    assert ",'=plain," in (tmp_path / "out.csv").read_text()
+
+
 def test_trials_and_figures_can_be_files_of_their_own(cli, sweep, tmp_path):
     files = "--trials-csv", tmp_path / "trials.csv", "--plots", tmp_path / "figures"
     assert cli("report", sweep, "liang2016-table1", *files)[0] == 0
@@ -130,9 +165,10 @@ def test_trials_and_figures_can_be_files_of_their_own(cli, sweep, tmp_path):
         "asterix",
         "1",
         str(trial.mean),
+        "liang2016 episode_frames=900",
+        "3,000 frames",
+        "frozen weights",
     ]
-    ours, reread = (paleale.report(source).to_dict()["agents"] for source in (sweep, tmp_path / "trials.csv"))
-    assert [agent["games"] for agent in reread.values()] == [agent["games"] for agent in ours.values()]
     names = "aggregate-scores", "performance-profiles", "trials-by-game", "learning-curves"
     expected = {f"{name}.{suffix}" for name in names for suffix in ("png", "pdf")}
     assert {path.name for path in (tmp_path / "figures").iterdir()} == expected

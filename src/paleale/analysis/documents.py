@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from paleale.analysis.scores import Conditions, Contestant
 from paleale.analysis.sheets import Sheet, branching, detail_sheets, headline_sheets
 from paleale.analysis.statistics import normalised
 from paleale.version import __version__
@@ -71,15 +72,19 @@ def _as_text(name: str) -> str:
     return "'" * name.lstrip().startswith(tuple("=+-@'")) + name
 
 
+def _conditions(agent: Contestant) -> list[str]:
+    return [_as_text(part or "") for part in agent.conditions]
+
+
 def trials_table(report: "Report") -> str:
     """A row for each trial that has a score. `paleale report` can read this file."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(("agent", "game", "seed", "score"))
+    writer.writerow(("agent", "game", "seed", "score", *Conditions._fields))
     for agent in report.agents:
         for game, score in sorted(agent.games.items()):
             for trial in sorted(score.parts, key=lambda trial: trial.seed or 0):
-                writer.writerow((_as_text(agent.name), game, trial.seed, trial.mean))
+                writer.writerow((_as_text(agent.name), game, trial.seed, trial.mean, *_conditions(agent)))
     return text.getvalue()
 
 
@@ -87,7 +92,8 @@ def table(report: "Report") -> str:
     """Figures in full precision. `paleale report` can read this file."""
     text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow("agent game mean std trials std_over best middle normalised missing conditions".split())  # noqa: SIM905
+    header = "agent", "game", "mean", "std", "trials", "std_over", "best", "middle", "normalised", "missing"
+    writer.writerow((*header, *Conditions._fields))
     for agent in report.agents:
         name = _as_text(agent.name)
         for game in sorted({*agent.games, *agent.missing}):
@@ -96,7 +102,7 @@ def table(report: "Report") -> str:
                 picked = (score.best.mean, score.middle.mean) if score.parts else (None, None)
                 level = normalised(score.mean, game, report.humans) if game in report.humans else None
                 figures = [score.mean, score.std, score.trials, score.spread, *picked, level]
-            writer.writerow([name, game, *figures, len(agent.missing.get(game, [])), agent.conditions])
+            writer.writerow([name, game, *figures, len(agent.missing.get(game, [])), *_conditions(agent)])
     return text.getvalue()
 
 

@@ -144,9 +144,15 @@ def _merged(contestants: list[Contestant]) -> list[Contestant]:
             if (held := merged.setdefault(name, new)) is new:
                 new.name = name
                 break
-            if held.conditions == new.conditions and _join(held, new):
+            if held.conditions.caseless() == new.conditions.caseless() and _join(held, new):
                 break
     return list(merged.values())
+
+
+def _pooled(old: Score, new: Score) -> Score:
+    """A trial with the same seed and score in both, such as a run and its export, counts once."""
+    known = {(trial.seed, trial.mean) for trial in old.parts if trial.seed is not None}
+    return Score.of_trials([*old.parts, *(t for t in new.parts if (t.seed, t.mean) not in known)])
 
 
 def _join(held: Contestant, new: Contestant) -> bool:
@@ -155,9 +161,7 @@ def _join(held: Contestant, new: Contestant) -> bool:
         (old.parts and score.parts) or (old == score and not old.parts) for old, score in shared.values()
     ):
         return False
-    pooled = {
-        game: Score.of_trials(old.parts + score.parts) for game, (old, score) in shared.items() if old.parts
-    }
+    pooled = {game: _pooled(old, score) for game, (old, score) in shared.items() if old.parts}
     held.games |= new.games | pooled
     held.above_dqn |= new.above_dqn
     for game, curves in new.curves.items():

@@ -22,7 +22,7 @@ class Score:
         std: The sample standard deviation of `size` trials or, if `spread` says so, of the `size`
             episodes of one trial. Either may be unknown.
         parts: Each trial on its own, if they are known.
-        seed: Of one trial that was read from a run folder.
+        seed: Of one trial, where it is known.
     """
 
     mean: float
@@ -73,8 +73,12 @@ class Conditions(NamedTuple):
     def __str__(self) -> str:
         return ", ".join(filter(None, self)) or "protocol not stated"
 
+    def caseless(self) -> "Conditions":
+        return Conditions(*(part and part.casefold() for part in self))
+
     def caveat(self, other: "Conditions") -> str:
-        differing = [name for name, a, b in zip(self._fields, self, other, strict=True) if a and b and a != b]
+        pairs = zip(self._fields, self.caseless(), other.caseless(), strict=True)
+        differing = [name for name, a, b in pairs if a and b and a != b]
         if differing:
             listed = " and ".join(filter(None, (", ".join(differing[:-1]), differing[-1])))
             return f"{listed} differ{'s' * (len(differing) == 1)}"

@@ -30,6 +30,7 @@ _ROLES = {
     "std": "std sd stddev stdev standarddeviation",
     "std_over": "stdover",
     "trials": "trials seeds runs n",
+    **{name: name for name in Conditions._fields},
 }
 _ROLE_OF = {name: role for role, names in _ROLES.items() for name in names.split()}
 _SUMMARY_ROW = re.compile(r"(mean|median|average|avg|total|sum|iqm|wins).*")
@@ -43,8 +44,9 @@ class _Entry(NamedTuple):
     game: str
     score: Score | None
     line: int
-    seed: str = ""
-    frames: int | None = None
+    seed: str
+    frames: int | None
+    conditions: Conditions
 
 
 def read_table(text: str, name: str, source: str, decimal: str | None) -> list[Contestant]:
@@ -68,7 +70,8 @@ def read_table(text: str, name: str, source: str, decimal: str | None) -> list[C
     columns = [(name, roles["score"], roles.get("std"))] if long else list(_agent_columns(header, numeric))
     entries = []
     for row in rows:
-        given = {role: row[1][column] for role, column in roles.items()}
+        # An apostrophe in front is how a spreadsheet is told that a cell is text.
+        given = {role: row[1][column].removeprefix("'") for role, column in roles.items()}
         try:
             game = find_game(given["game"]).name
             frames, trials = (
@@ -78,6 +81,9 @@ def read_table(text: str, name: str, source: str, decimal: str | None) -> list[C
             raise UsageError(f"line {row[0]}: {error}") from None
         if given.get("agent") == "":
             raise UsageError(f"line {row[0]} names no agent.")
+        seed = given.get("seed", "")
+        seed_number = int(seed) if re.fullmatch(r"\d{1,20}", seed) else None
+        conditions = Conditions(*(given.get(part) or None for part in Conditions._fields))
         for agent, mean_column, std_column in columns:
             if not agent and row[1][mean_column]:
                 raise UsageError(f"{cell(row, mean_column).place} has a value but no heading.")
@@ -89,15 +95,10 @@ def read_table(text: str, name: str, source: str, decimal: str | None) -> list[C
                 if mean is None
                 else Score(mean, std, trials)
                 if summary
-                else Score(mean, None, None, EPISODES)
+                else Score(mean, None, None, EPISODES, seed=seed_number)
             )
-            label = " ".join(
-                filter(
-                    None,
-                    [given.get("agent", "").removeprefix("'"), agent * (not long or "agent" not in given)],
-                )
-            )
-            entries.append(_Entry(label, game, score, row[0], given.get("seed", ""), frames))
+            label = " ".join(filter(None, [given.get("agent"), agent * (not long or "agent" not in given)]))
+            entries.append(_Entry(label, game, score, row[0], seed, frames, conditions))
 
     contestants = _gathered([entry for entry in entries if entry.score or long], source)
     unused = [title for i, title in enumerate(header) if title and i not in (*roles.values(), *numeric)]
@@ -197,13 +198,19 @@ def _agent_columns(header: list[str], columns: list[int]) -> Iterator[tuple[str,
 
 
 def _gathered(entries: list[_Entry], source: str) -> list[Contestant]:
-    grouped: defaultdict[str, defaultdict[str, list[_Entry]]] = defaultdict(lambda: defaultdict(list))
+    """Rows under different conditions are never trials of one agent."""
+    grouped: defaultdict[tuple[str, Conditions], list[_Entry]] = defaultdict(list)
     for entry in entries:
-        grouped[entry.agent][entry.game].append(entry)
+        grouped[entry.agent, entry.conditions.caseless()].append(entry)
     contestants = []
-    for agent, by_game in grouped.items():
-        last = max((entry.frames or 0 for rows in by_game.values() for entry in rows), default=0)
-        contestant = Contestant(agent, source, Conditions(budget=f"{short(last)} frames" if last else None))
+    for group in grouped.values():
+        by_game: defaultdict[str, list[_Entry]] = defaultdict(list)
+        for entry in group:
+            by_game[entry.game].append(entry)
+        last, conditions = max(entry.frames or 0 for entry in group), group[0].conditions
+        if last and not conditions.budget:
+            conditions = conditions._replace(budget=f"{short(last)} frames")
+        contestant = Contestant(group[0].agent, source, conditions)
         for game, rows in by_game.items():
             _add_game(contestant, game, rows, last)
         contestants.append(contestant)
