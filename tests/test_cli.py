@@ -12,9 +12,10 @@ from PIL import Image, ImageSequence
 
 import paleale
 from paleale.atari.palette import rgb_table
-from paleale.cli.output import print_table
+from paleale.cli.output import print_table, showing_progress
 from paleale.experiments.evaluation import decisions, open_run
 from paleale.experiments.play import EVALUATION, Series
+from paleale.experiments.progress import Progress
 
 TINY = ("--episode-frames", 600, "--eval-episodes", 0)
 
@@ -76,6 +77,12 @@ def test_a_table_wraps_in_a_narrow_terminal_and_its_text_stays_text(capsys, monk
     print_table(("Agent", "Score"), [("[red] :smile: " + "a long name " * 6, "1,234.5")], (0,))
     text = re.sub(r"\x1b\[\d+m", "", capsys.readouterr().out)
     assert max(map(len, text.splitlines())) <= 40 and "1,234.5" in text and "[red] :smile:" in text
+
+
+def test_progress_stops_at_its_total(capsys):
+    with showing_progress() as show:
+        show(Progress("Training pong", 13_400, 10_000, "frames"))
+    assert capsys.readouterr().err == "Training pong: 10k/10k frames\n"
 
 
 def test_train_ends_with_a_curve(cli, tmp_path):

@@ -71,7 +71,8 @@ class _Pace:
         self._first, self._began = first, time.monotonic()
 
     def describe(self, now: Progress) -> str:
-        parts = [f"{short(now.done)}/{short(now.total)} {now.unit}"]
+        # Training finishes the episode that crosses its budget, so `done` may pass the total.
+        parts = [f"{short(min(now.done, now.total))}/{short(now.total)} {now.unit}"]
         seconds, gained = time.monotonic() - self._began, now.done - self._first.done
         if gained > 0 and now.frames is not None:
             parts.append(f"{short((now.frames - (self._first.frames or 0)) / seconds)} frames/s")
