@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 import time
@@ -13,7 +14,12 @@ COMMAND = [sys.executable, "-m", "paleale"]
 
 def start_command(*arguments, **options):
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True}
-    return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
+    # A shell starts background jobs with SIGINT ignored. A child would inherit that, and never stop.
+    before = signal.signal(signal.SIGINT, signal.default_int_handler)
+    try:
+        return subprocess.Popen([*COMMAND, *map(str, arguments)], **pipes, **options)
+    finally:
+        signal.signal(signal.SIGINT, before)
 
 
 def random_play(game, decisions, averaging=True):
