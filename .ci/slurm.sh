@@ -48,6 +48,9 @@ CONF
 }
 
 stop_slurm() {
-    # shellcheck disable=SC2086
-    [ -z "${slurm_daemons:-}" ] || kill $slurm_daemons 2>/dev/null || true
+    # They write their state as they end, so the folder can be removed only after that.
+    for daemon in ${slurm_daemons:-}; do
+        kill "$daemon" 2>/dev/null || true
+        wait "$daemon" || true
+    done
 }
