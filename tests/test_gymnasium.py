@@ -165,6 +165,7 @@ def test_vector_environments(mode):
 
 
 def test_video_recording(tmp_path):
+    pytest.importorskip("moviepy")  # Not a test dependency, because it would hold Pillow back.
     stock, ours = both("Pong", render_mode="rgb_array")
     ours = RecordVideo(ours, str(tmp_path / "films"), episode_trigger=lambda _: True, disable_logger=True)
     assert_same_play(stock, ours, 10)

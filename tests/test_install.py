@@ -1,5 +1,6 @@
 """The package outside its checkout, and the cache of compiled code."""
 
+import inspect
 import json
 import os
 import shutil
@@ -8,6 +9,8 @@ import sys
 from pathlib import Path
 
 import pytest
+
+import paleale
 
 ROOT = Path(__file__).parents[1]
 
@@ -88,3 +91,11 @@ def test_a_forked_worker_can_compile(tmp_path):
         "    print(len(pool.map(fingerprints, [numpy.ones((1, 4), numpy.uint8)] * 2)))"
     )
     assert python("-c", script, PALEALE_CACHE=tmp_path).stdout == "2\n"
+
+
+def test_every_public_function_has_a_signature_that_tools_can_read():
+    public = [getattr(paleale, name) for name in paleale.__all__]
+    methods = [member for kind in filter(inspect.isclass, public) for member in vars(kind).values()]
+    functions = list(filter(inspect.isfunction, public + methods))
+    assert paleale.train in functions and paleale.Encoder.encode in functions
+    assert all(inspect.signature(function) for function in functions)

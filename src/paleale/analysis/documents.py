@@ -41,7 +41,7 @@ _LATEX = str.maketrans(
 _MARKDOWN_MARKS = re.compile(r"([\\`*\[\]<>|&~$#]|(?<![^\W_])_|_(?![^\W_]))")
 
 
-def html(report: "Report") -> str:
+def html(report: Report) -> str:
     import jinja2
 
     from paleale.analysis import plots
@@ -76,7 +76,7 @@ def _conditions(agent: Contestant) -> list[str]:
     return [_as_text(part or "") for part in agent.conditions]
 
 
-def trials_table(report: "Report") -> str:
+def trials_table(report: Report) -> str:
     """A row for each trial that has a score. `paleale report` can read this file."""
     text = io.StringIO()
     writer = csv.writer(text)
@@ -88,7 +88,7 @@ def trials_table(report: "Report") -> str:
     return text.getvalue()
 
 
-def table(report: "Report") -> str:
+def table(report: Report) -> str:
     """Figures in full precision. `paleale report` can read this file."""
     text = io.StringIO()
     writer = csv.writer(text)
@@ -106,7 +106,7 @@ def table(report: "Report") -> str:
     return text.getvalue()
 
 
-def _all_sheets(report: "Report") -> list[Sheet]:
+def _all_sheets(report: Report) -> list[Sheet]:
     return [*headline_sheets(report), *detail_sheets(report), *map(branching, report.surveys)]
 
 
@@ -121,7 +121,7 @@ def _cells(sheet: Sheet, escape: Callable[[str], str], bold: str) -> list[list[s
     ]
 
 
-def markdown(report: "Report") -> str:
+def markdown(report: Report) -> str:
     def escape(text: str) -> str:
         return _MARKDOWN_MARKS.sub(r"\\\1", " ".join(text.split()))
 
@@ -134,7 +134,7 @@ def markdown(report: "Report") -> str:
     return "\n".join([*lines, *(f"- {escape(note)}" for note in report.notes + report.missing), ""])
 
 
-def latex(report: "Report") -> str:
+def latex(report: Report) -> str:
     def escape(text: str) -> str:
         return text.translate(_LATEX)
 

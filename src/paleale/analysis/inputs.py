@@ -27,8 +27,8 @@ _NOT_SCORES = {"_hns": "scores that are already normalised", "_runtimes": "runni
 
 @dataclass
 class Survey:
-    settings: "SearchSettings"
-    results: list["StateCount"]
+    settings: SearchSettings
+    results: list[StateCount]
     waiting: list[str]
 
 

@@ -109,7 +109,7 @@ def _monitor_episodes(text: str, name: str) -> tuple[dict[str, Any], list[tuple[
             for at, (_, cells) in enumerate(rows[:20])
             if {"r", "t"} <= {cell.lower() for cell in cells}
         )
-    except (ValueError, TypeError, StopIteration):
+    except ValueError, TypeError, StopIteration:
         raise UsageError(
             f"{name} is not a line of JSON and then the columns r,l,t, as monitors are."
         ) from None

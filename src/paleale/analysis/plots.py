@@ -46,7 +46,7 @@ def report_style() -> Iterator[None]:
         yield
 
 
-def overall_plots(report: "Report") -> Iterator[Plot]:
+def overall_plots(report: Report) -> Iterator[Plot]:
     if any(report.summaries.values()):
         caption = "Bars are 95% bootstrap intervals. The summary gives each agent's conditions and games."
         yield Plot("Aggregate scores", caption, aggregates(report))
@@ -54,7 +54,7 @@ def overall_plots(report: "Report") -> Iterator[Plot]:
         yield Plot("Performance profiles", caption, profiles(report))
 
 
-def game_plots(report: "Report") -> Iterator[Plot]:
+def game_plots(report: Report) -> Iterator[Plot]:
     if 0 < len(report.games) <= _MOST_GAMES_DRAWN:
         caption = (
             "Diamonds are means and dots are trials. Where only a summary of the trials is known, "
@@ -66,7 +66,7 @@ def game_plots(report: "Report") -> Iterator[Plot]:
         yield Plot("Learning curves", caption, learning_curves(report))
 
 
-def survey_plots(survey: "Survey") -> Iterator[Plot]:
+def survey_plots(survey: Survey) -> Iterator[Plot]:
     from paleale.visuals.growth import growth_plot
 
     if survey.results:
@@ -75,7 +75,7 @@ def survey_plots(survey: "Survey") -> Iterator[Plot]:
         )
 
 
-def save_plots(report: "Report", folder: Path) -> None:
+def save_plots(report: Report, folder: Path) -> None:
     """Each of the page's figures as PNG and PDF, named for its title."""
     with report_style():
         growth = (plot for survey in report.surveys for plot in survey_plots(survey))
@@ -87,19 +87,19 @@ def save_plots(report: "Report", folder: Path) -> None:
                 save_plot(figure, folder / f"{name}{suffix}")
 
 
-def _style(report: "Report", agent: Contestant) -> dict[str, Any]:
+def _style(report: Report, agent: Contestant) -> dict[str, Any]:
     lap, place = divmod([other.name for other in report.agents].index(agent.name), len(_COLOURS))
     return {"color": _COLOURS[place], "linestyle": _DASHES[lap % len(_DASHES)]}
 
 
-def _legend(figure: Figure, report: "Report", agents: Sequence[Contestant]) -> None:
+def _legend(figure: Figure, report: Report, agents: Sequence[Contestant]) -> None:
     handles = [Line2D([], [], **_style(report, agent)) for agent in agents]
     legend = figure.legend(handles, ["x"] * len(agents), loc="outside upper center", ncols=3, frameon=False)
     for text, agent in zip(legend.get_texts(), agents, strict=True):
         text.set_text(agent.name)  # Passed as a label, a name that starts with "_" would be dropped.
 
 
-def aggregates(report: "Report") -> Figure:
+def aggregates(report: Report) -> Figure:
     summaries = [(agent, summary) for agent in report.agents if (summary := report.summaries[agent.name])]
     figure = Figure(figsize=(9, 0.9 + 0.3 * len(summaries)), layout="constrained")
     for axes, name, title in zip(
@@ -127,7 +127,7 @@ def aggregates(report: "Report") -> Figure:
     return figure
 
 
-def profiles(report: "Report") -> Figure:
+def profiles(report: Report) -> Figure:
     figure, axes = new_plot("", "Human-normalised score τ", "Trials above τ")
     summaries = [(agent, summary) for agent in report.agents if (summary := report.summaries[agent.name])]
     for agent, summary in summaries:
@@ -167,7 +167,7 @@ def _columns(games: int) -> int:
     return games if games < 3 else 2 if games == 4 else 3 if games <= 9 else 4
 
 
-def trials_by_game(report: "Report") -> Figure:
+def trials_by_game(report: Report) -> Figure:
     agents, columns = report.agents, _columns(len(report.games))
     height = (0.7 + 0.24 * len(agents)) * ceil(len(report.games) / columns)
     figure = Figure(figsize=(9, height), dpi=120, layout="constrained")
@@ -191,7 +191,7 @@ def trials_by_game(report: "Report") -> Figure:
     return figure
 
 
-def learning_curves(report: "Report") -> Figure:
+def learning_curves(report: Report) -> Figure:
     agents = [agent for agent in report.agents if agent.curves]
     games = sorted({game for agent in agents for game in agent.curves})
     columns = _columns(len(games))

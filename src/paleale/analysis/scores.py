@@ -29,16 +29,16 @@ class Score:
     std: float | None = None
     size: int | None = None
     spread: str = TRIALS
-    parts: tuple["Score", ...] = ()
+    parts: tuple[Score, ...] = ()
     seed: int | None = None
 
     @classmethod
-    def of_episodes(cls, scores: Sequence[float], seed: int | None = None) -> "Score":
+    def of_episodes(cls, scores: Sequence[float], seed: int | None = None) -> Score:
         std = float(np.std(scores, ddof=1)) if len(scores) > 1 else None
         return cls(float(np.mean(scores)), std, len(scores), EPISODES, seed=seed)
 
     @classmethod
-    def of_trials(cls, trials: Sequence["Score"]) -> "Score":
+    def of_trials(cls, trials: Sequence[Score]) -> Score:
         means = [trial.mean for trial in trials]
         std = statistics.stdev(means) if len(means) > 1 else None
         ranked = sorted(trials, key=lambda trial: -trial.mean)
@@ -54,11 +54,11 @@ class Score:
         return [part.mean for part in self.parts] or [self.mean]
 
     @property
-    def best(self) -> "Score":
+    def best(self) -> Score:
         return self.parts[0]
 
     @property
-    def middle(self) -> "Score":
+    def middle(self) -> Score:
         """As in Liang et al., the 12th best of 24."""
         return self.parts[(len(self.parts) - 1) // 2]
 
@@ -73,10 +73,10 @@ class Conditions(NamedTuple):
     def __str__(self) -> str:
         return ", ".join(filter(None, self)) or "protocol not stated"
 
-    def caseless(self) -> "Conditions":
+    def caseless(self) -> Conditions:
         return Conditions(*(part and part.casefold() for part in self))
 
-    def caveat(self, other: "Conditions") -> str:
+    def caveat(self, other: Conditions) -> str:
         pairs = zip(self._fields, self.caseless(), other.caseless(), strict=True)
         differing = [name for name, a, b in pairs if a and b and a != b]
         if differing:
@@ -103,7 +103,7 @@ class Contestant:
     above_dqn: dict[str, float] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
 
-    def picked(self, which: str) -> "Contestant":
+    def picked(self, which: str) -> Contestant:
         """The `best` or `middle` trial of each game, as an agent of its own."""
         games = {game: getattr(score, which) for game, score in self.games.items() if score.parts}
         return Contestant(f"{self.name}, {which} trial", self.source, self.conditions, games)

@@ -44,7 +44,7 @@ def _trials(agent: Contestant) -> str:
     return f"{span} ({missing} missing)" if missing else span
 
 
-def overview(report: "Report") -> Sheet:
+def overview(report: Report) -> Sheet:
     rows = []
     for agent in report.agents:
         summary = report.summaries[agent.name]
@@ -62,7 +62,7 @@ def overview(report: "Report") -> Sheet:
     return Sheet("Summary", caption, header, rows, (0, 6))
 
 
-def against_baseline(report: "Report") -> Sheet:
+def against_baseline(report: Report) -> Sheet:
     rows = []
     for c in report.comparisons:
         summary = report.summaries[c.agent]
@@ -97,7 +97,7 @@ def against_baseline(report: "Report") -> Sheet:
     return Sheet(f"Against {report.comparisons[0].baseline}", caption, header, rows, (0, 6))
 
 
-def games_won(report: "Report") -> Sheet:
+def games_won(report: Report) -> Sheet:
     def wins(first: Contestant, second: Contestant) -> str:
         shared = first.games.keys() & second.games.keys()
         won = sum(first.games[game].mean > second.games[game].mean for game in shared)
@@ -109,7 +109,7 @@ def games_won(report: "Report") -> Sheet:
     return Sheet("Games won", caption, ["Agent", *(agent.name for agent in agents)], rows)
 
 
-def scores_by_game(report: "Report") -> Sheet:
+def scores_by_game(report: Report) -> Sheet:
     tests = {comparison.agent: comparison.p_values for comparison in report.comparisons}
     reference = report.baseline.conditions if report.baseline else None
 
@@ -147,7 +147,7 @@ def scores_by_game(report: "Report") -> Sheet:
     return Sheet("Scores by game", caption, ["Game", *map(title, report.agents)], rows, bold=frozenset(bold))
 
 
-def trials_of(agent: Contestant, report: "Report") -> Sheet:
+def trials_of(agent: Contestant, report: Report) -> Sheet:
     baseline = report.baseline if report.baseline is not agent else None
 
     def row(game: str, score: Score) -> list[str]:
@@ -171,7 +171,7 @@ def trials_of(agent: Contestant, report: "Report") -> Sheet:
     )
 
 
-def branching(survey: "Survey") -> Sheet:
+def branching(survey: Survey) -> Sheet:
     settings = survey.settings
     method = (
         f"To {settings.states:,} states, with {settings.actions} actions, frame skip {settings.frame_skip} "
@@ -180,7 +180,7 @@ def branching(survey: "Survey") -> Sheet:
     return branching_sheet(survey.results, survey.waiting, method)
 
 
-def branching_sheet(results: list["StateCount"], waiting: list[str], method: str) -> Sheet:
+def branching_sheet(results: list[StateCount], waiting: list[str], method: str) -> Sheet:
     def factor(value: float | None) -> str:
         return NOTHING if value is None else f"{value:.2f}"
 
@@ -211,13 +211,13 @@ def branching_sheet(results: list["StateCount"], waiting: list[str], method: str
     return Sheet("Branching factors", caption, header, rows, (0, 6))
 
 
-def headline_sheets(report: "Report") -> list[Sheet]:
+def headline_sheets(report: Report) -> list[Sheet]:
     return [overview(report)] * bool(report.agents) + (
         [against_baseline(report)] if report.comparisons else []
     )
 
 
-def detail_sheets(report: "Report") -> list[Sheet]:
+def detail_sheets(report: Report) -> list[Sheet]:
     crossed = [games_won(report)] if 2 < len(report.agents) <= _MOST_AGENTS_CROSSED else []
     several = (
         agent for agent in report.agents if any(len(score.parts) > 1 for score in agent.games.values())

@@ -30,7 +30,7 @@ class Estimate:
     interval: tuple[float, float] | None = None
 
     @classmethod
-    def of(cls, samples: Floats) -> "Estimate":
+    def of(cls, samples: Floats) -> Estimate:
         """From the statistic of the data and then of any resamples."""
         low, high = np.percentile(samples[1:], [2.5, 97.5]).tolist() if len(samples) > 1 else (0, 0)
         return cls(float(samples[0]), (low, high) if len(samples) > 1 else None)

@@ -31,7 +31,7 @@ def train(
     checkpoint_seconds: float | str | None = None,
     on_progress: OnProgress = ignore_progress,
     **settings: Any,
-) -> "Run":
+) -> "Run":  # noqa: UP037 (`inspect.signature` would evaluate the bare name, which is imported late)
     """Train an agent and evaluate its frozen weights, or continue doing so.
 
     Args:
@@ -118,7 +118,7 @@ def sweep(
     return look()
 
 
-def _train_in_sweep(on_progress: OnProgress, **task: Any) -> "Run":
+def _train_in_sweep(on_progress: OnProgress, **task: Any) -> Run:
     name = "/".join(Path(task["out"]).parts[-2:])
 
     def renamed(progress: Progress) -> None:

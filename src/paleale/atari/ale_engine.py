@@ -71,12 +71,12 @@ class AleEngine:
     def restore(self, saved: bytes) -> None:
         self.ale.restoreState(ALEState(saved))
 
-    def copy(self) -> "AleEngine":
+    def copy(self) -> AleEngine:
         twin = AleEngine(self.game)
         twin.restore(self.save())
         return twin
 
-    def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> "AleExpander":
+    def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> AleExpander:
         if identity != "ram":
             raise ValueError("ale-py's snapshots leave out part of the machine")
         return AleExpander(self, actions, frame_skip)

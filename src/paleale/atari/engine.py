@@ -72,7 +72,7 @@ class Engine(Protocol):
 
     def restore(self, saved: bytes) -> None: ...
 
-    def copy(self) -> "Engine":
+    def copy(self) -> Engine:
         """Another console in the same state, as far as a snapshot holds it."""
 
     def expander(self, actions: Sequence[int], frame_skip: int, identity: str) -> Expander:

@@ -98,7 +98,7 @@ def branching(
     return int(any(not result.finished or result.methods_agree is False for result in results))
 
 
-def _print_results(results: list["StateCount"]) -> None:
+def _print_results(results: list[StateCount]) -> None:
     from paleale.analysis.sheets import branching_sheet
 
     sheet = branching_sheet(results, [], "")

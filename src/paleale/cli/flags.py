@@ -62,7 +62,7 @@ class SlurmFlags:
     "Any other option of sbatch, such as account=lab. Repeatable."
 
 
-def cluster(flags: SlurmFlags | None) -> "Slurm | None":
+def cluster(flags: SlurmFlags | None) -> Slurm | None:
     if flags is None or flags == SlurmFlags():
         return None
     if not flags.slurm:

@@ -32,7 +32,7 @@ def print_json(document: Any) -> None:
     print(json.dumps(document, indent=2))
 
 
-def print_sheet(sheet: "Sheet") -> None:
+def print_sheet(sheet: Sheet) -> None:
     print_table(sheet.header, sheet.rows, sheet.text_columns)
 
 

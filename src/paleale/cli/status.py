@@ -27,7 +27,7 @@ def status(folder: Path, /, *, as_json: JsonFlag = False) -> None:
         print_status(state)
 
 
-def print_status(state: "Status") -> None:
+def print_status(state: Status) -> None:
     for task in [task for task in state.tasks if task.state == "running"][:_MOST_RUNNING_LISTED]:
         print(f"running  {task.name}: {short(task.frames)} frames")
     for task in state.tasks:

@@ -64,7 +64,7 @@ def train(
     print(f"Learning curve: {run.path / 'curve.png'}")
 
 
-def _print_curve(run: "Run") -> None:
+def _print_curve(run: Run) -> None:
     import numpy as np
 
     from paleale.visuals.curve import smoothed

@@ -56,7 +56,7 @@ class NativeState:
 
 def _until_handover(method: Callable[..., Any]) -> Callable[..., Any]:
     @wraps(method)
-    def call(self: "NativeInterface", *args: Any, **keywords: Any) -> Any:
+    def call(self: NativeInterface, *args: Any, **keywords: Any) -> Any:
         if self.native:
             return method(self, *args, **keywords)
         return getattr(self._real, method.__name__)(*args, **keywords)

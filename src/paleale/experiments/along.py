@@ -21,7 +21,6 @@ from paleale.experiments.run_folder import RunFolder
 from paleale.experiments.settings import Settings
 from paleale.search.counting import Search
 from paleale.search.estimate import branching_factor
-from paleale.search.threads import in_order
 
 RANDOM = "random"
 STATES, DEPTH = 100, 3
@@ -108,7 +107,7 @@ def search_along(
             yield _Place(scout.snapshot(), episodes.frames, episodes.score)
 
     with ThreadPoolExecutor(threads if scout.thread_safe else 1) as pool:
-        found = list(in_order(scout.look_ahead, places(), pool, threads))
+        found = list(pool.map(scout.look_ahead, places(), buffersize=2 * threads))
     on_progress(Progress(task, episodes.frames, episodes.frames, "frames", f"score {episodes.score:,}"))
     if not found:
         raise UsageError("The game ended during its no-op start. Try another --seed.")

@@ -36,7 +36,7 @@ class SearchSettings:
     identity: str = "ram"
 
     @classmethod
-    def of(cls, **given: Any) -> "SearchSettings":
+    def of(cls, **given: Any) -> SearchSettings:
         """Checked settings. Those that are None take their defaults."""
         known = [setting.name for setting in fields(cls)]
         for name in given.keys() - known:
@@ -106,7 +106,7 @@ class StateCount:
         return asdict(self) | derived
 
     @classmethod
-    def from_dict(cls, saved: dict[str, Any]) -> "StateCount":
+    def from_dict(cls, saved: dict[str, Any]) -> StateCount:
         return cls(**{field.name: saved[field.name] for field in fields(cls)})
 
 

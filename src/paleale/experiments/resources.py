@@ -15,7 +15,7 @@ def core_count(workers: int | str | None) -> int:
     """The number asked for, or else the cores that this process may run on."""
     if workers is not None:
         return count("workers", workers, 1, 1024)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return os.process_cpu_count() or 1
 
 
 def memory_budget(gigabytes: float | str | None) -> float:

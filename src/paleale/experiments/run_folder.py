@@ -148,5 +148,5 @@ def read_episodes(path: Path) -> list[Episode]:
     try:
         header, *rows = csv.reader(path.read_text(encoding="utf-8").splitlines())
         return [Episode(*map(int, row)) for row in rows] if tuple(header) == Episode._fields else []
-    except (OSError, ValueError, TypeError, csv.Error):
+    except OSError, ValueError, TypeError, csv.Error:
         return []

@@ -101,7 +101,7 @@ class Settings:
     # fmt: on
 
     @classmethod
-    def of(cls, given: Mapping[str, Any]) -> "Settings":
+    def of(cls, given: Mapping[str, Any]) -> Settings:
         """The chosen protocol's settings, overridden by all in `given` that are not None."""
         chosen = parsed(given)
         if "game" not in chosen:
@@ -146,7 +146,7 @@ class Settings:
         no_budget = {"frames": None, "episodes": None} if given.keys() & {"frames", "episodes"} else {}
         return parsed(vars(self) | no_budget) | dict(given)
 
-    def played_under(self, protocol: str) -> "Settings":
+    def played_under(self, protocol: str) -> Settings:
         """The same agent in another protocol's episodes. It keeps the actions that it has learned."""
         other = Settings.of({"game": self.game, "protocol": protocol})
         rules = {name: getattr(other, name) for name in PLAY_SETTINGS if name != "actions"}

@@ -78,7 +78,7 @@ class Trainer:
         return arrays
 
     @classmethod
-    def resume(cls, settings: Settings, path: Path) -> "Trainer":
+    def resume(cls, settings: Settings, path: Path) -> Trainer:
         with read_checkpoint(path) as saved:
             trainer = cls(settings, _background(saved, settings, path))
             trainer.index = FeatureIndex.of(trainer.encoder.size, saved.read("ids"))

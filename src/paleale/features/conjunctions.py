@@ -24,11 +24,11 @@ class Conjunctions:
         self._changed_ids = np.empty(0, np.int32)
 
     @classmethod
-    def of_ram(cls, bits: int) -> "Conjunctions":
+    def of_ram(cls, bits: int) -> Conjunctions:
         return cls(bits, partial(np.unpackbits, bitorder="little"))
 
     @classmethod
-    def of_features(cls, bits: int, primitives: Extractor) -> "Conjunctions":
+    def of_features(cls, bits: int, primitives: Extractor) -> Conjunctions:
         return cls(bits, partial(_as_bits, bits, primitives))
 
     def reset(self) -> None:

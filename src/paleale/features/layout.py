@@ -93,7 +93,7 @@ class Layout:
         tile_height: int | None,
         reach: int,
         colours: int | None,
-    ) -> "Layout":
+    ) -> Layout:
         name = choice("feature set", features, FEATURE_SETS)
         usual_width, usual_height = FEATURE_SETS[name].tile
         layout = cls(

@@ -12,7 +12,7 @@ from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from pickle import UnpicklingError
-from typing import Any, TypeVar
+from typing import Any
 
 import numba
 from filelock import FileLock
@@ -20,7 +20,6 @@ from numba.core.caching import FunctionCache, NullCache
 
 from paleale.files import cache_folder
 
-Function = TypeVar("Function", bound=Callable[..., Any])
 Record = Any  # A NumPy record, which compiled code passes by reference.
 # An array of one record. Python hands kernels this: a bare record takes microseconds to pass.
 Boxed = Any
@@ -31,7 +30,7 @@ _PATIENCE = 180  # Seconds to wait for another process to compile a kernel.
 _OPTIONS = {"_nrt": False, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that Python calls. It releases the GIL and is cached on disk."""
     dispatcher = numba.njit(nogil=True, forceinline=False, **_OPTIONS)(function)
     # Numba's own `cache=True` watches only the file that holds the function, and would run stale
@@ -50,12 +49,12 @@ def kernel(function: Function) -> Function:
     return dispatcher
 
 
-def inline(function: Function) -> Function:
+def inline[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, into each of its callers."""
     return numba.njit(forceinline=True, no_cpython_wrapper=True, **_OPTIONS)(function)
 
 
-def subroutine(function: Function) -> Function:
+def subroutine[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function that only kernels call, leaving it to LLVM whether to inline it."""
     return numba.njit(forceinline=False, no_cpython_wrapper=True, **_OPTIONS)(function)
 
@@ -114,7 +113,7 @@ class _KernelCache(FunctionCache):
     def _load(self, signature: Any, context: Any) -> Any:
         try:
             return super().load_overload(signature, context)
-        except (EOFError, UnpicklingError):  # Cut short, as by a power failure.
+        except EOFError, UnpicklingError:  # Cut short, as by a power failure.
             with suppress(OSError):
                 self.flush()
             return None

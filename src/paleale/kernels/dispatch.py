@@ -4,7 +4,7 @@ A *program* is a sequence of steps. A step is a compiled function `(a, b, value)
 tuple of such a function and whole numbers to pass after those. Each step gets the last one's result.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
 from llvmlite import ir
@@ -14,7 +14,7 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 
 from paleale.kernels.bits import call_llvm
-from paleale.kernels.compiler import Function, inline
+from paleale.kernels.compiler import inline
 
 Program = Sequence[Any]
 
@@ -114,7 +114,7 @@ def interpreter(phrases: Sequence[Sequence[Program]]) -> Any:
     return run
 
 
-def outlined(function: Function) -> Function:
+def outlined[Function: Callable[..., Any]](function: Function) -> Function:
     """Compile a function of a record and whole numbers that stays out of its callers' code.
 
     The call is a bare one, without the error status and result slot of Numba's own convention.

@@ -50,7 +50,7 @@ class FeatureIndex:
         return ids
 
     @classmethod
-    def of(cls, size: int, ids: Ids) -> "FeatureIndex":
+    def of(cls, size: int, ids: Ids) -> FeatureIndex:
         """The index whose `ids()` are these. The array is used up."""
         if ids.dtype != np.int32 or ids.ndim != 1 or (len(ids) and not 0 <= ids.min() <= ids.max() < size):
             raise ValueError("its feature ids do not belong to this feature set")

@@ -104,7 +104,7 @@ class Sarsa:
         if slots > self._slot_room or entries > self._entry_room:
             used = self._slots * self._actions, self._slots, *[self._entries] * 5
             needed = slots * self._actions, slots, *[entries] * 5
-            self._live = live = Live(*map(grown, self._live, used, needed))
+            self._live = live = Live(*map(grown, self._live, used, needed, strict=True))
             self._slot_room = min(len(live.table) // self._actions, len(live.entry_of))
             self._entry_room = min(map(len, live[2:]))
         self._slots = slots

@@ -14,7 +14,6 @@ from typing import NamedTuple
 from paleale.atari.engine import Bytes, Expander, Successors
 from paleale.search.frontier import Frontier
 from paleale.search.seen import Prints, SeenStates, fingerprints
-from paleale.search.threads import in_order
 
 MAX_STATES = 100_000_000
 _SMALLEST_SHARE = 8  # Fewer states than this are not worth handing to a thread.
@@ -117,10 +116,11 @@ class Search:
         successors = self._expander.expand(parents)
         return Expansion(parents, successors, fingerprints(successors.keys))
 
-    def _expanded(self, frontier: Frontier, pool: ThreadPoolExecutor) -> Generator[Expansion, None, None]:
+    def _expanded(self, frontier: Frontier, pool: ThreadPoolExecutor) -> Generator[Expansion]:
         size = self._expander.batch_size
         if self._threads == 1 or frontier.count < 2 * _SMALLEST_SHARE:
             yield from map(self._expand, frontier.batches(size))
         else:
             share = max(_SMALLEST_SHARE, -(-frontier.count // self._threads))
-            yield from in_order(self._expand, frontier.batches(min(size, share)), pool, self._threads)
+            batches = frontier.batches(min(size, share))
+            yield from pool.map(self._expand, batches, buffersize=2 * self._threads)

@@ -100,7 +100,7 @@ class NativeEngine:
     def restore(self, saved: bytes) -> None:
         unpack(saved, self.game, self.box, self._twister, self._screens)
 
-    def copy(self) -> "NativeEngine":
+    def copy(self) -> NativeEngine:
         return copy.copy(self)
 
     def __getstate__(self) -> tuple[Any, ...]:
