@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike, NDArray
 
 _HUGE_PAGE = 1 << 21
 _MOVE_BYTES = 4 * _HUGE_PAGE
-_PRIVATE = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
+_PRIVATE: dict[str, Any] = {"flags": mmap.MAP_PRIVATE} if hasattr(mmap, "MAP_PRIVATE") else {}
 
 
 def zeros(length: int, dtype: DTypeLike) -> NDArray[Any]:

@@ -36,7 +36,7 @@ _SLICE = 192  # Instructions.
 _MEETING_LINE = 12  # Of the window. By then a game is in its picture loop.
 _TABLE_BITS = 15
 _WORDS = STATE_SIZE // 8
-_MIXERS = np.random.RandomState(0).randint(0, 2**63, _WORDS, np.uint64) | np.uint64(1)
+_MIXERS = np.random.default_rng(0).integers(2**63, size=_WORDS, dtype=np.uint64) | np.uint64(1)
 
 # A set of actions is a bit mask over their positions in `actions`. An edge is a parent and an action.
 _WORKSPACE = np.dtype(
