@@ -1,4 +1,4 @@
-"""The README's figures, in about seven minutes of one core."""
+"""The README's figures, in about ten minutes of one core."""
 
 import console
 import counting
