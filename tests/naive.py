@@ -3,6 +3,7 @@
 from itertools import combinations, product
 
 import numpy as np
+from ale_py import Action
 
 
 def colour_of(byte, colours):
@@ -108,6 +109,58 @@ class DenseSarsa:
         self.weights += self.alpha / self.most_active * delta * self.traces
         if next_active is None:
             self.traces[:] = 0
+
+
+def controls_of(action):
+    """What ale-py's name for an action says about the joystick."""
+    name = Action(action).name
+    way = ("RIGHT" in name) - ("LEFT" in name), ("DOWN" in name) - ("UP" in name)
+    return {"all": 4, ("way", way): 1, ("x", way[0]): 1, ("y", way[1]): 1, ("fire", "FIRE" in name): 1}
+
+
+class DenseTunedSarsa:
+    """Sarsa with any of the tuned agent's rules, on whole vectors in float64. Feature 0 is the bias."""
+
+    def __init__(self, size, actions, rules):
+        self.rules, self.size, self.scale, self.most_active = rules, size + 1, 0, 0
+        self.parts = [controls_of(action) if rules.shared_weights else {action: 1} for action in actions]
+        self.weights = {part: np.zeros(self.size) for parts in self.parts for part in parts}
+        self.counts = np.zeros(self.size)
+
+    def by_action(self):
+        return np.transpose([sum(self.weights[part] for part in parts) for parts in self.parts])
+
+    def learn(self, episode, again=False):
+        """From a list of (active features, action, reward). Returns each state's values on arrival."""
+        rules, seen = self.rules, []
+        traces = {part: np.zeros(self.size) for part in self.weights}
+        known_counts, phi, action, reward = self.counts.copy(), np.zeros(self.size, bool), 0, 0
+        for step, (active, next_action, next_reward) in enumerate([*episode, (None, 0, 0)]):
+            next_phi = np.zeros_like(phi)
+            if active is not None:
+                next_phi[[0, *(feature + 1 for feature in active)]] = True
+            # A count is read when its feature turns on or off, and every 32 steps.
+            due = (step % 32 == 0) | ((phi != next_phi) & (active is not None))
+            known_counts[due] = self.counts[due]
+            pace = 1 / (1 + known_counts / 300) if rules.feature_steps else np.ones(self.size)
+            self.most_active = max(self.most_active, next_phi.sum())
+
+            self.scale = self.scale or abs(reward)
+            delta = np.sign(reward) if rules.clip_rewards or not reward else reward / self.scale
+            weights = self.by_action()
+            seen.append(next_phi @ weights)
+            delta += rules.gamma * seen[-1][next_action] - phi @ weights[:, action]
+            for part, trace in traces.items():
+                divisor = 1 if rules.feature_steps else self.most_active
+                self.weights[part] += rules.alpha / divisor * delta * pace * trace
+                trace *= rules.gamma * rules.lambda_
+            parts = self.parts[next_action]
+            for part, share in parts.items() if active is not None else ():
+                divisor = pace @ next_phi if rules.feature_steps else 1
+                traces[part][next_phi] = share / sum(parts.values()) / divisor
+            self.counts += next_phi & (not again)
+            phi, action, reward = next_phi, next_action, next_reward
+        return seen[:-1]
 
 
 def blend(first, second, palette):

@@ -1,33 +1,19 @@
 import numpy as np
 import pytest
 from naive import DenseSarsa
+from synthetic import SIZE, changes_between, wandering_sets
 
 from paleale import DivergenceError
 from paleale.features.extractor import Changes
 from paleale.kernels.memory import grown, zeros
 from paleale.learning.index import BIAS, FIRST_FEATURE, UNSEEN, FeatureIndex
 from paleale.learning.policy import epsilon_greedy, new_generator
-from paleale.learning.sarsa import Sarsa, SarsaRates
-
-SIZE = 300
-
-
-def changes_between(before, after):
-    on, off = sorted(after - before), sorted(before - after)
-    return Changes(np.array(on + off, np.int32), len(on), len(off))
-
-
-def wandering_sets(rng, steps):
-    """Some features flicker, some stay on for long, and some come back after their traces died."""
-    chance, active = np.geomspace(0.002, 0.6, SIZE), np.zeros(SIZE, bool)
-    for _ in range(steps):
-        active ^= rng.random(SIZE) < np.where(active & (np.arange(SIZE) % 2 == 0), 0.7, chance)
-        yield set(np.flatnonzero(active).tolist())
+from paleale.learning.sarsa import Sarsa, SarsaRules
 
 
 def learn_side_by_side(seed, actions, rates, twins):
     """Feed the learner and its dense twins the same episodes. Return its weights in their order."""
-    rng, learner, index = np.random.default_rng(seed), Sarsa(actions, rates), FeatureIndex(SIZE)
+    rng, learner, index = np.random.default_rng(seed), Sarsa(range(actions), rates), FeatureIndex(SIZE)
     for steps in 1, 32, 333, 70:
         active, action = set(), None
         for following in wandering_sets(rng, steps):
@@ -56,7 +42,7 @@ def learn_side_by_side(seed, actions, rates, twins):
 @pytest.mark.parametrize(("gamma", "lambda_"), [(0.99, 0.9), (0.9, 0), (0.97, 1), (0, 0.5), (0.5, 0.1)])
 def test_without_a_cutoff_the_weights_equal_the_dense_equations(actions, gamma, lambda_):
     twin = DenseSarsa(SIZE, actions, 0.2, gamma, lambda_)
-    weights = learn_side_by_side(actions, actions, SarsaRates(0.2, gamma, lambda_, 0.3, 0.0), [twin])
+    weights = learn_side_by_side(actions, actions, SarsaRules(0.2, gamma, lambda_, 0.3, 0.0), [twin])
     assert np.abs(twin.weights).max() > 0.005
     np.testing.assert_allclose(weights, twin.weights, atol=2e-7)
 
@@ -64,14 +50,14 @@ def test_without_a_cutoff_the_weights_equal_the_dense_equations(actions, gamma, 
 @pytest.mark.parametrize("lambda_", [0.9, 0.98])
 def test_a_cutoff_loses_less_than_dropping_traces_at_once_would(lambda_):
     exact, eager = (DenseSarsa(SIZE, 4, 0.1, 0.99, lambda_, cutoff) for cutoff in (0, 0.01))
-    weights = learn_side_by_side(0, 4, SarsaRates(0.1, 0.99, lambda_, 0.3, 0.01), [exact, eager])
+    weights = learn_side_by_side(0, 4, SarsaRules(0.1, 0.99, lambda_, 0.3, 0.01), [exact, eager])
     assert 1e-7 < np.abs(weights - exact.weights).mean() < np.abs(eager.weights - exact.weights).mean()
 
 
 @pytest.mark.parametrize("start", [0, 13, 31])
 @pytest.mark.parametrize(("lambda_", "delay"), [(0.9, 39), (0.99, 229)])
 def test_a_trace_of_a_hundredth_is_still_there(start, lambda_, delay):
-    learner, nothing = Sarsa(3, SarsaRates(lambda_=lambda_)), changes_between(set(), set())
+    learner, nothing = Sarsa(range(3), SarsaRules(lambda_=lambda_)), changes_between(set(), set())
     learner.begin(nothing, 3, 0)
     for _ in range(start):
         learner.step(0, nothing, 3)
@@ -88,7 +74,7 @@ def test_a_trace_of_a_hundredth_is_still_there(start, lambda_, delay):
 def test_greedy_choices_follow_the_dense_values():
     rng, learner, index = (
         np.random.default_rng(0),
-        Sarsa(6, SarsaRates(epsilon=0, trace_cutoff=0)),
+        Sarsa(range(6), SarsaRules(epsilon=0, trace_cutoff=0)),
         FeatureIndex(SIZE),
     )
     twin, active, action = DenseSarsa(SIZE, 6, 0.5, 0.99, 0.9), set(), None
@@ -107,7 +93,7 @@ def test_greedy_choices_follow_the_dense_values():
 
 def test_divergence_is_reported():
     with pytest.raises(DivergenceError, match="smaller --alpha"):
-        learn_side_by_side(0, 3, SarsaRates(alpha=500), [])
+        learn_side_by_side(0, 3, SarsaRules(alpha=500), [])
 
 
 @pytest.mark.parametrize(

@@ -23,7 +23,7 @@ def read_runs(trials: list[tuple[RunFolder, Settings]]) -> list[Contestant]:
     for run, settings in trials:
         conditions, values = _conditions(settings), settings.to_dict()
         unusual = (f"{name}={values[name]}" for name in varied)
-        usual = settings.features, settings.protocol, str(conditions.budget), str(conditions.scoring)
+        usual = settings.label, settings.protocol, str(conditions.budget), str(conditions.scoring)
         groups[*usual, *unusual].append((run, settings))
     shared = set.intersection(*map(set, groups)) if groups else set()
 

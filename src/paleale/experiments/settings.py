@@ -20,7 +20,18 @@ PROTOCOLS: dict[str, dict[str, Any]] = {
     "machado2018": {"noops": 0, "sticky": 0.25, "eval_episodes": 0},
 }
 SCORED_EPISODES = 100  # Without an evaluation, a trial scores the mean of this many last episodes.
-AGENTS = ("paper",)
+AGENTS: dict[str, dict[str, Any]] = {
+    "paper": {},
+    "tuned": {
+        "shared_weights": True,
+        "feature_steps": True,
+        "clip_rewards": True,
+        "hold": 30,
+        "replay": 60_000,
+        "lambda_": 0.85,
+        "epsilon": 0.005,
+    },
+}
 
 # What a protocol says about how the game is played, as opposed to for how long.
 PLAY_SETTINGS = ("actions", "frame_skip", "sticky", "noops", "averaging", "episode_frames")
@@ -62,7 +73,7 @@ class Settings:
     seed: int = _setting(0, _whole(0, 2**63 - 1), "Trial",
         "Seeds exploration, no-op starts and sticky actions. Default 0.")
     agent: str = _setting("paper", _one_of(AGENTS), "Trial",
-        "The learner: paper, for the paper's Sarsa(λ).")
+        "paper (the default) for the paper's Sarsa(λ), or tuned, which learns from fewer frames.")
     engine: str = _setting(DEFAULT_ENGINE, _one_of(ENGINES), "Trial",
         "native (the default) or ale. The results are the same.")
 
@@ -82,13 +93,23 @@ class Settings:
         "Seeds the console's RAM and timer, as ale-py's system_random_seed.")
 
     alpha: float = _setting(0.5, partial(real, most=1e6), "Learner",
-        "The step size, before it is divided by the most features ever active. Default 0.5.")
+        "The step size, before it is divided among the features. Default 0.5.")
     gamma: float = _setting(0.99, real, "Learner", "The discount. Default 0.99.")
-    lambda_: float = _setting(0.9, real, "Learner", "The traces' decay. Default 0.9.")
+    lambda_: float = _setting(0.9, real, "Learner", "The traces' decay. 0.9, and 0.85 when tuned.")
     epsilon: float = _setting(0.01, real, "Learner",
-        "The chance of a random action, in evaluation too. Default 0.01.")
+        "The chance of a random action, in evaluation too. 0.01, and 0.005 when tuned.")
     trace_cutoff: float = _setting(0.01, real, "Learner",
         "A trace below this may be dropped. Default 0.01.")
+    shared_weights: bool = _setting(False, switch, "Learner",
+        "Actions share weights for what they have in common on the joystick. On when tuned.")
+    feature_steps: bool = _setting(False, switch, "Learner",
+        "The more often a feature has been active, the smaller its part of a step. On when tuned.")
+    clip_rewards: bool = _setting(False, switch, "Learner",
+        "Learn from each reward's sign alone. On when tuned.")
+    hold: int = _setting(1, _whole(1, 10**4), "Learner",
+        "The most decisions for which training holds a random action. 1, and 30 when tuned.")
+    replay: int = _setting(0, _whole(0, 10**7), "Learner",
+        "After each episode, learn again from one within this many decisions. 0, and 60k when tuned.")
 
     tile_width: int | None = _setting(None, _whole(1, 160), "Features",
         "In pixels. 10, and 4 for blobs.")
@@ -102,11 +123,11 @@ class Settings:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> Settings:
-        """The chosen protocol's settings, overridden by all in `given` that are not None."""
+        """The chosen protocol's and agent's settings, overridden by all in `given` that are not None."""
         chosen = parsed(given)
         if "game" not in chosen:
             raise UsageError("Name a game, such as pong. `paleale games` lists them all.")
-        defaults = dict(PROTOCOLS[chosen.get("protocol", cls.protocol)])
+        defaults = PROTOCOLS[chosen.get("protocol", cls.protocol)] | AGENTS[chosen.get("agent", cls.agent)]
         if chosen.keys() & {"frames", "episodes"}:
             defaults |= {"frames": None, "episodes": None}
         settings = cls(**defaults | chosen)
@@ -130,14 +151,20 @@ class Settings:
 
     def headline(self) -> dict[str, Any]:
         """The settings that name a trial in a summary."""
-        return {name: getattr(self, name) for name in ("game", "features", "protocol", "engine", "seed")}
+        names = "game", "features", "agent", "protocol", "engine", "seed"
+        return {name: getattr(self, name) for name in names}
+
+    @property
+    def label(self) -> str:
+        """What folders, plots and reports call its agent."""
+        return self.features if self.agent == Settings.agent else f"{self.features}-{self.agent}"
 
     def without_budget(self) -> dict[str, Any]:
         """The settings that a run can never change."""
         return {name: value for name, value in self.to_dict().items() if name not in BUDGET_SETTINGS}
 
     def unusual(self) -> dict[str, Any]:
-        """The settings of the agent and its episodes that are not the protocol's and feature set's own."""
+        """The settings that are not the protocol's, the agent's and the feature set's own."""
         usual = Settings.of(self.headline()).without_budget()
         return {name: value for name, value in self.without_budget().items() if value != usual[name]}
 

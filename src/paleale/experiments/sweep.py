@@ -66,7 +66,7 @@ def plan_trials(lists: Mapping[str, list[Any]]) -> dict[str, Settings]:
 
 def _folder_name(settings: Settings) -> str:
     unusual = (f"{name}={value}" for name, value in settings.unusual().items())
-    parts = settings.features, settings.protocol, *unusual, f"seed={settings.seed}"
+    parts = settings.label, settings.protocol, *unusual, f"seed={settings.seed}"
     return f"{settings.game}/{'_'.join(parts)}"
 
 

@@ -1,9 +1,11 @@
 """A learner at work: the training loop, and what a checkpoint keeps of it."""
 
 import json
+from dataclasses import fields
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
 from paleale.atari.engine import Bytes
 from paleale.atari.games import find_game
@@ -13,11 +15,14 @@ from paleale.experiments.play import TRAINING, Series, make_encoder
 from paleale.experiments.run_folder import Episode
 from paleale.experiments.settings import Settings
 from paleale.features.background import game_background
+from paleale.features.encoder import Encoder
 from paleale.features.layout import FEATURE_SETS
 from paleale.learning.agent import Agent
 from paleale.learning.index import FeatureIndex
 from paleale.learning.learner import Arrays, Learner
-from paleale.learning.sarsa import Sarsa, SarsaRates
+from paleale.learning.replay import Replaying
+from paleale.learning.sarsa import Sarsa, SarsaRules
+from paleale.learning.sharing import terms_of
 
 
 class Trainer:
@@ -30,14 +35,11 @@ class Trainer:
         self.series = Series(settings, TRAINING)
         self.encoder = make_encoder(settings, background)
         self.index = FeatureIndex(self.encoder.size)
-        rates = SarsaRates(
-            settings.alpha,
-            settings.gamma,
-            settings.lambda_,
-            settings.epsilon,
-            settings.trace_cutoff,
+        rules = SarsaRules(**{rule.name: getattr(settings, rule.name) for rule in fields(SarsaRules)})
+        sarsa = Sarsa(self.actions, rules)
+        self.learner: Learner = (
+            Replaying(sarsa, len(self.actions), settings.replay) if settings.replay else sarsa
         )
-        self.learner: Learner = Sarsa(len(self.actions), rates)
 
     def play_episode(self) -> Episode:
         episodes, observe = self.series.episodes, self.series.observation
@@ -59,8 +61,7 @@ class Trainer:
 
     def frozen(self) -> Agent:
         """An agent on the learner's own arrays, for use once training is over."""
-        weights = self.learner.weights()
-        return Agent(self.encoder, self.index, weights, self.actions, self.settings.epsilon)
+        return _agent(self.settings, self.encoder, self.index, self.learner.weights())
 
     def arrays(self) -> Arrays:
         """All that a resume needs."""
@@ -94,8 +95,14 @@ def read_agent(settings: Settings, path: Path) -> Agent:
     with read_checkpoint(path) as saved:
         encoder = make_encoder(settings, _background(saved, settings, path))
         index = FeatureIndex.of(encoder.size, saved.read("ids"))
-        actions = encoder.game.actions(settings.actions)
-        return Agent(encoder, index, saved.read("weights"), actions, settings.epsilon)
+        return _agent(settings, encoder, index, saved.read("weights"))
+
+
+def _agent(settings: Settings, encoder: Encoder, index: FeatureIndex, weights: NDArray[np.float32]) -> Agent:
+    actions = encoder.game.actions(settings.actions)
+    return Agent(
+        encoder, index, weights, actions, terms_of(actions, settings.shared_weights), settings.epsilon
+    )
 
 
 def _background(saved: Checkpoint, settings: Settings, path: Path) -> Bytes | None:

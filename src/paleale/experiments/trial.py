@@ -76,7 +76,7 @@ class Run:
 def run_trial(given: dict[str, Any], out: Path | str | None, interval: float, on_progress: OnProgress) -> Run:
     """Bring the trial with the `given` settings to its end, saving every `interval` seconds."""
     chosen = Settings.of(given)
-    usual = Path("runs", f"{chosen.game}-{chosen.features}-{chosen.protocol}-{chosen.seed}")
+    usual = Path("runs", f"{chosen.game}-{chosen.label}-{chosen.protocol}-{chosen.seed}")
     folder = RunFolder(out or usual)
     with owning(folder.path):
         chosen = folder.fitted(chosen, keep_engine="engine" not in given)

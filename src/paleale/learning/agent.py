@@ -15,6 +15,7 @@ from paleale.kernels.compiler import kernel
 from paleale.kernels.vectors import filled, load, load_where, store, widened
 from paleale.learning.index import BIAS, FeatureIndex
 from paleale.learning.policy import epsilon_greedy, new_generator
+from paleale.learning.sharing import Terms, value_of
 from paleale.parsing import count, real
 
 Values = NDArray[np.float64]
@@ -49,15 +50,17 @@ class Agent:
         index: FeatureIndex,
         weights: NDArray[np.float32],
         actions: tuple[int, ...],
+        terms: Terms,
         epsilon: float,
     ) -> None:
-        if weights.shape != (index.slots, len(actions)) or weights.dtype != np.float32:
+        fits = weights.ndim == 2 and len(weights) == index.slots and terms.max() < weights.shape[1] <= _LANES
+        if not fits or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its features and actions")
         self.actions, self.epsilon = actions, real("epsilon", epsilon)
         self.layout = encoder.layout
         self._encoder = encoder  # Private: the values are sums over its changes, and need them all.
         self._index, self._weights = index, np.ascontiguousarray(weights)
-        self._values = np.zeros(_LANES)
+        self._terms, self._sums, self._values = terms, np.zeros(_LANES), np.zeros(len(actions))
         self.reset(seed=0)
 
     @property
@@ -69,12 +72,12 @@ class Agent:
         if seed is not None:
             self._generator = new_generator(count("seed", seed, 0, 2**64 - 1))
         self._encoder.reset()
-        self._values[: self._weights.shape[1]] = self._weights[BIAS]
+        self._sums[: self._weights.shape[1]] = self._weights[BIAS]
 
     def act(self, screen: ArrayLike) -> int:
         """Make a decision: an ε-greedy action, numbered 0 to 17 as ale-py's `act` takes it."""
         self._look(screen, True)
-        choices = self._weights.shape[1]
+        choices = len(self.actions)
         return self.actions[epsilon_greedy(self._values, choices, float(self.epsilon), self._generator)]
 
     def q_values(self, screen: ArrayLike) -> Values:
@@ -90,7 +93,7 @@ class Agent:
         if screen is not None:
             self._look(screen, False)
         ids = self._encoder.active()
-        return Contributions(ids, self.weights(ids), self._weights[BIAS].astype(float))
+        return Contributions(ids, self.weights(ids), self._by_action(self._weights[BIAS]))
 
     def weights(self, ids: ArrayLike) -> Values:
         """The weights of an array of feature ids, with one more axis for the actions."""
@@ -101,7 +104,7 @@ class Agent:
             raise UsageError(f"Feature ids are whole numbers from 0 to {self.layout.size - 1:,}.")
         slots = wanted.astype(np.int32).flatten()
         self._index.find(Changes(slots, len(slots), 0))
-        return self._weights[slots.reshape(wanted.shape)].astype(float)
+        return self._by_action(self._weights[slots.reshape(wanted.shape)])
 
     def weights_by_offset(self, first: int, second: int, in_time: bool = False) -> Values:
         """Two colours' weights, by the second's tile minus the first's: shape (down, right, actions).
@@ -114,21 +117,28 @@ class Agent:
         """What an id means, as `Encoder.describe` gives it."""
         return self.layout.describe(feature)
 
+    def _by_action(self, rows: NDArray[np.float32]) -> Values:
+        return rows[..., self._terms].sum(axis=-1, dtype=float)
+
     def _look(self, screen: ArrayLike, remember: bool) -> Values:
         changes = self._encoder.changes(screen, remember)
         self._index.find(changes)
-        _update_values(self._values, self._weights, *changes)
-        return self._values[: self._weights.shape[1]]
+        _update_values(self._values, self._sums, self._weights, self._terms, *changes)
+        return self._values
 
 
 @kernel
-def _update_values(values: Values, weights: NDArray[np.float32], slots: Ids, on: int, off: int) -> None:
-    actions = weights.shape[1]
-    total, zero = load(values, 0, _LANES), filled(load(weights, 0, _LANES), 0)
+def _update_values(
+    values: Values, sums: Values, weights: NDArray[np.float32], terms: Terms, slots: Ids, on: int, off: int
+) -> None:
+    columns = weights.shape[1]
+    total, zero = load(sums, 0, _LANES), filled(load(weights, 0, _LANES), 0)
     for i in range(on + off):
-        coming = slots[natural(min(i + _AHEAD, on + off - 1))] * actions
+        coming = slots[natural(min(i + _AHEAD, on + off - 1))] * columns
         prefetch(weights, coming, 0)
-        prefetch(weights, coming + actions - 1, 0)
-        row = widened(load_where(weights, slots[i] * actions, (1 << actions) - 1, zero))
+        prefetch(weights, coming + columns - 1, 0)
+        row = widened(load_where(weights, slots[i] * columns, (1 << columns) - 1, zero))
         total = total + row if i < on else total - row
-    store(values, 0, total)
+    store(sums, 0, total)
+    for action in range(len(terms)):
+        values[action] = value_of(action, terms, sums)

@@ -31,7 +31,7 @@ class Learner(Protocol):
         """Learn from the episode's last action."""
 
     def weights(self) -> NDArray[np.float32]:
-        """Between episodes: the weights of a frozen linear agent, shape (slots, actions)."""
+        """Between episodes: a row for each slot, in which `sharing` finds the actions' weights."""
 
     def save(self) -> Arrays:
         """Between episodes: everything that later learning depends on, `weights` among it."""

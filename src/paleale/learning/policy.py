@@ -33,9 +33,20 @@ def _uniform(generator: Generator) -> float:
 @kernel
 def epsilon_greedy(values: NDArray[np.float64], actions: int, epsilon: float, generator: Generator) -> int:
     """With probability ε any action; otherwise any of those within 1e-6 of the best."""
+    return held_epsilon_greedy(values, actions, epsilon, 1, generator)[0]
+
+
+@kernel
+def held_epsilon_greedy(
+    values: NDArray[np.float64], actions: int, epsilon: float, longest: int, generator: Generator
+) -> tuple[int, int]:
+    """An ε-greedy action, and for how many decisions to take it.
+
+    A random action lasts n or more with chance 1/n, up to `longest`.
+    """
     explore, pick = _uniform(generator) < epsilon, _uniform(generator)
     if explore:
-        return int(pick * actions)
+        return int(pick * actions), min(int(1 / (1 - _uniform(generator))), longest) if longest > 1 else 1
     best = values[0]
     for action in range(actions):
         best = max(best, values[action])
@@ -46,6 +57,6 @@ def epsilon_greedy(values: NDArray[np.float64], actions: int, epsilon: float, ge
     for action in range(actions):
         if values[action] >= best - TIE:
             if skip == 0:
-                return action
+                return action, 1
             skip -= 1
-    return 0  # The values are NaN, which the learner reports.
+    return 0, 1  # The values are NaN, which the learner reports.

@@ -1,9 +1,12 @@
-"""Linear Sarsa(λ) with replacing traces, as in Liang et al. (2016).
+"""Linear Sarsa(λ) with replacing traces. By default it is that of Liang et al. (2016):
 
 δ = r / |first non-zero r| + γ Q(s′, a′) − Q(s, a)
 w ← w + α / (most features ever active) × δ × e
+
+`SarsaRules` has the changes that make the tuned agent, each of which works without the others.
 """
 
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cache
 
@@ -13,11 +16,13 @@ from numpy.typing import NDArray
 from paleale.errors import DivergenceError
 from paleale.features.active import Ids
 from paleale.features.extractor import Changes
-from paleale.kernels.compiler import Boxed, kernel
+from paleale.kernels.compiler import Boxed, Record, inline, kernel
 from paleale.kernels.memory import grown, zeros
+from paleale.kernels.vectors import load, whole
 from paleale.learning.index import BIAS, FIRST_FEATURE
 from paleale.learning.learner import Arrays, ArraySource
-from paleale.learning.policy import epsilon_greedy, new_generator
+from paleale.learning.policy import held_epsilon_greedy, new_generator
+from paleale.learning.sharing import SHARED_STEPS, Terms, terms_of, value_of
 from paleale.learning.traces import (
     SWEEP_STEPS,
     Live,
@@ -32,19 +37,26 @@ from paleale.learning.traces import (
 )
 
 VALUE_LIMIT = 1e8
+_MOST_ACTIONS = 18
 _BEGIN, _STEP, _END = range(3)
-_DIVERGED = -1
+_DIVERGED = _OWN_CHOICE = -1
 _NO_CHANGES = Changes(np.empty(0, np.int32), 0, 0)
 _LEARNED_SCALES = ("reward_scale", "most_active")
 
 
 @dataclass(frozen=True)
-class SarsaRates:
+class SarsaRules:
+    """The learner's fields of `Settings`, which says what each means."""
+
     alpha: float = 0.5
     gamma: float = 0.99
     lambda_: float = 0.9
     epsilon: float = 0.01
     trace_cutoff: float = 0.01
+    shared_weights: bool = False
+    feature_steps: bool = False
+    clip_rewards: bool = False
+    hold: int = 1
 
 
 @cache
@@ -52,9 +64,11 @@ def _state_type(lanes: int) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("traces", traces_type(lanes)),
-            *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", *_LEARNED_SCALES)],
+            *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", "cutoff", *_LEARNED_SCALES)],
+            *[(name, np.int64) for name in ("clip_rewards", "hold", "action", "still_held")],
+            ("q_values", np.float64, _MOST_ACTIONS),
+            ("shares", np.float32, (_MOST_ACTIONS, lanes)),  # By action: each column's share of a step.
             ("generator", np.int64, 1),
-            ("action", np.int64),
             ("bias", np.int32, 1),
         ],
         align=True,
@@ -62,33 +76,45 @@ def _state_type(lanes: int) -> np.dtype[np.void]:
 
 
 class Sarsa:
-    def __init__(self, actions: int, rates: SarsaRates) -> None:
-        self._actions = actions
-        self._box = zeros(1, _state_type(lanes_for(actions)))
+    def __init__(self, actions: Sequence[int], rules: SarsaRules) -> None:
+        self._terms = terms = terms_of(actions, rules.shared_weights)
+        self._columns = columns = int(terms.max()) + 1 + rules.feature_steps  # Those need a count.
+        self._box = zeros(1, _state_type(lanes_for(columns)))
         self._state = state = self._box[0]
-        state["alpha"], state["gamma"], state["epsilon"] = rates.alpha, rates.gamma, rates.epsilon
-        state["bias"] = BIAS
+        for name in "alpha", "gamma", "epsilon", "clip_rewards", "hold":
+            state[name] = getattr(rules, name)
+        shares = SHARED_STEPS if rules.shared_weights else np.ones(1)
+        state["bias"], state["cutoff"] = BIAS, rules.trace_cutoff * shares.min()
+        np.put_along_axis(state["shares"][: len(terms)], terms, shares, axis=1)
         traces = state["traces"]
-        traces["actions"], traces["cutoff"] = actions, rates.trace_cutoff
-        traces["rate"] = rates.gamma * rates.lambda_
+        traces["columns"], traces["counter"] = columns, rules.feature_steps << (columns - 1)
+        traces["rate"] = rules.gamma * rules.lambda_
 
         self._slots = FIRST_FEATURE
         self._entries, self._slot_room, self._entry_room = 1, 0, 0
-        kinds = np.float32, np.int32, entry_type(lanes_for(actions)), np.int32, np.uint8, np.int32, np.int32
-        self._live = Live(*(zeros(self._slots * actions, kind) for kind in kinds))
+        kinds = np.float32, np.int32, entry_type(lanes_for(columns)), np.int32, np.uint8, np.int32, np.int32
+        self._live = Live(*(zeros(self._slots * columns, kind) for kind in kinds))
 
     def begin(self, changes: Changes, slots: int, seed: int) -> int:
         self._state["generator"] = new_generator(seed)
-        return self._run(_BEGIN, 0.0, changes, slots)
+        return self._run(_BEGIN, 0.0, changes, slots, _OWN_CHOICE)
 
     def step(self, reward: float, changes: Changes, slots: int) -> int:
-        return self._run(_STEP, reward, changes, slots)
+        return self._run(_STEP, reward, changes, slots, _OWN_CHOICE)
 
     def end(self, reward: float) -> None:
-        self._run(_END, reward, _NO_CHANGES, self._slots)
+        self._run(_END, reward, _NO_CHANGES, self._slots, _OWN_CHOICE)
+
+    def relive(self, decisions: Iterable[tuple[Changes, int, float]]) -> None:
+        """Between episodes: learn again from one that was played, given each state, action and reward."""
+        phase, reward = _BEGIN, 0.0
+        for changes, action, next_reward in decisions:
+            self._run(phase, reward, changes, self._slots, action)
+            phase, reward = _STEP, next_reward
+        self.end(reward)
 
     def weights(self) -> NDArray[np.float32]:
-        return self._live.table[: self._slots * self._actions].reshape(-1, self._actions)
+        return self._live.table[: self._slots * self._columns].reshape(-1, self._columns)
 
     def save(self) -> Arrays:
         scales = np.array([self._state[name] for name in _LEARNED_SCALES])
@@ -102,16 +128,18 @@ class Sarsa:
 
     def _make_room(self, slots: int, entries: int) -> None:
         if slots > self._slot_room or entries > self._entry_room:
-            used = self._slots * self._actions, self._slots, *[self._entries] * 5
-            needed = slots * self._actions, slots, *[entries] * 5
+            used = self._slots * self._columns, self._slots, *[self._entries] * 5
+            needed = slots * self._columns, slots, *[entries] * 5
             self._live = live = Live(*map(grown, self._live, used, needed, strict=True))
-            self._slot_room = min(len(live.table) // self._actions, len(live.entry_of))
+            self._slot_room = min(len(live.table) // self._columns, len(live.entry_of))
             self._entry_room = min(map(len, live[2:]))
         self._slots = slots
 
-    def _run(self, phase: int, reward: float, changes: Changes, slots: int) -> int:
+    def _run(self, phase: int, reward: float, changes: Changes, slots: int, played: int) -> int:
         self._make_room(slots, self._entries + changes.on + 4)
-        action, self._entries = _sarsa_step(self._box, self._live, phase, float(reward), *changes)
+        action, self._entries = _sarsa_step(
+            self._box, self._live, self._terms, phase, float(reward), played, *changes
+        )
         if action == _DIVERGED:
             raise DivergenceError(
                 f"Learning diverged: an action's value is NaN or beyond {VALUE_LIMIT:g}. "
@@ -120,12 +148,32 @@ class Sarsa:
         return action
 
 
+@inline
+def _learned_from(state: Record, reward: float) -> float:
+    if state.reward_scale == 0:
+        state.reward_scale = abs(reward)
+    return reward / (abs(reward) if state.clip_rewards else state.reward_scale) if reward else 0.0
+
+
+@inline
+def _choose(state: Record, terms: Terms) -> None:
+    if not state.still_held:
+        for action in range(len(terms)):
+            state.q_values[action] = value_of(action, terms, state.traces.values)
+        state.action, state.still_held = held_epsilon_greedy(
+            state.q_values, len(terms), state.epsilon, state.hold, state.generator
+        )
+    state.still_held -= 1
+
+
 @kernel
 def _sarsa_step(
     box: Boxed,
     live: Live,
+    terms: Terms,
     phase: int,
     reward: float,
+    played: int,
     slots: Ids,
     on: int,
     off: int,
@@ -136,22 +184,29 @@ def _sarsa_step(
     if phase == _BEGIN:
         start_episode(traces)
         turn_on(traces, live, state.bias[:])
-    if state.reward_scale == 0:
-        state.reward_scale = abs(reward)
-    delta = (reward / state.reward_scale if reward else 0.0) - traces.values[state.action]
+        state.still_held = 0
+    delta = _learned_from(state, reward) - value_of(state.action, terms, traces.values)
 
     if phase != _END:
         turn_off(traces, live, slots[on : on + off])
         turn_on(traces, live, slots[:on])
-        state.most_active = max(state.most_active, traces.active)
-        state.action = epsilon_greedy(traces.values, traces.actions, state.epsilon, state.generator)
-        delta += state.gamma * traces.values[state.action]
+        state.most_active = max(state.most_active, traces.pace_sum)
+        if played == _OWN_CHOICE:
+            _choose(state, terms)
+        else:
+            state.action = played
+        delta += state.gamma * value_of(state.action, terms, traces.values)
 
+    # With feature steps, a state's own traces carry its divisor, and keep it as they decay.
+    step, mark = (
+        (state.alpha, 1 / traces.pace_sum) if traces.counter else (state.alpha / state.most_active, 1.0)
+    )
+    marks = load(state.shares, state.action * len(traces.zero), whole(traces.zero)) * mark
     # At the beginning there are no traces, so this changes no weight.
-    learn_and_mark(traces, state.alpha / state.most_active * delta, state.action)
-    for action in range(traces.actions):
-        if not abs(traces.values[action]) <= VALUE_LIMIT:
+    learn_and_mark(traces, step * delta, marks, phase != _END and played == _OWN_CHOICE)
+    for column in range(traces.columns - (traces.counter != 0)):
+        if not abs(traces.values[column]) <= VALUE_LIMIT:
             return _DIVERGED, traces.entries
     if phase == _END or traces.step % SWEEP_STEPS == 0:
-        sweep(traces, live, phase == _END)
+        sweep(traces, live, state.cutoff * mark, phase == _END)
     return state.action, traces.entries

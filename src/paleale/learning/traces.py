@@ -1,16 +1,20 @@
 """Weights with replacing traces, where a step costs only the features that turn on or off.
 
-Each step decays every trace by r = γλ, sets the chosen action's traces of the active features
-to 1, and adds (step × δ) × trace to every weight. Features that last turned on at the same step
-are a *cohort*: they have been through the same steps since, so for each of them
+Each feature has a row of weights. Each step decays every trace by r = γλ, replaces the active
+features' traces in the chosen columns, and adds (step × δ) × pace × trace to every weight.
+Features that last turned on at the same step are a *cohort*: they have been through the same
+steps since, so for each of them
 
-    weights now = weights then + traces then × gain + bonus
+    weights now = weights then + pace × (traces then × gain + bonus)
     traces now  = traces then × decay + fresh
 
-with four vectors over the actions that the cohort shares. A step updates those, and a feature is
+with four vectors over the columns that the cohort shares. A step updates those, and a feature is
 brought up to date only when it next turns on or off. Features that turned off at the same step
-are a cohort too, with no bonus and nothing fresh. The sums of weights and of traces over the
-active features follow from the same changes, and the first of them is Q.
+are a cohort too, with no bonus and nothing fresh. The sums of weights, of paces and of pace × trace
+over the active features follow from the same changes, and the first of them is Q.
+
+A feature's *pace* is 1, unless a column counts the steps on which it was active. Then the pace
+follows the count as it stood when the feature was last brought up to date.
 
 A feature with traces is *live*, and its weights and traces sit side by side in a small pool. Now
 and then a sweep moves old cohorts into the present one, rebuilds the sums, and returns features
@@ -44,7 +48,7 @@ Pool = NDArray[np.void]
 
 
 class Live(NamedTuple):
-    table: Table  # The weights of slot s start at s × actions. Those of live features are out of date.
+    table: Table  # The weights of slot s start at s × columns. Those of live features are out of date.
     entry_of: Ids  # By slot: its place in the pool.
     pool: Pool
     slot_of: Ids  # By entry.
@@ -59,12 +63,13 @@ _RING = 128  # A cohort is named by its step modulo this, which is more than the
 _RESTING = _RING  # Added to the name of a cohort that turned off.
 _FREE = 0  # Marks a pool entry that no feature is in, and a feature that has no entry.
 _NEGLIGIBLE = 1e-18  # Smaller factors become 0: products of them would be denormal, and slow.
+HALF_PACE_STEPS = 300  # A feature that has been active this often learns half as fast as a new one.
 _AHEAD = 40  # How many features early to start loading one's memory.
 
 
-def lanes_for(actions: int) -> int:
+def lanes_for(columns: int) -> int:
     """Vectors come in a few widths, so that games share compiled code."""
-    return min(lanes for lanes in (4, 8, 16, 20) if lanes >= actions)
+    return min(lanes for lanes in (4, 8, 16, 20) if lanes >= columns)
 
 
 @cache
@@ -83,31 +88,50 @@ def traces_type(lanes: int) -> np.dtype[np.void]:
             ("rest_decay", np.float32, _RING),
             ("zero", np.float32, lanes),
             ("rate", np.float64),  # γλ
-            ("cutoff", np.float64),
-            *[(name, np.int64) for name in ("actions", "active", "step", "entries", "vacancies")],
+            ("pace_sum", np.float64),  # At a pace of 1, the number of active features.
+            ("counter", np.int64),  # A bit for the last column if that counts steps, and else 0.
+            *[(name, np.int64) for name in ("columns", "step", "entries", "vacancies")],
         ],
         align=True,
     )
 
 
 @inline
+def _pace(state: Record, entry: Record) -> np.float32:
+    if not state.counter:
+        return np.float32(1)
+    return np.float32(HALF_PACE_STEPS) / (
+        entry.weights[natural(state.columns - 1)] + np.float32(HALF_PACE_STEPS)
+    )
+
+
+@inline
 def _active_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vector]:
     then = whole(entry.traces)
-    at = cohort * len(state.zero)
+    at = (cohort & (_RING - 1)) * len(state.zero)
     added = then * load(state.gain, at, then) + load(state.bonus, at, then)
+    added = select(state.counter, added, added * _pace(state, entry))
     return whole(entry.weights) + added, then * load(state.decay, at, then) + load(state.fresh, at, then)
 
 
 @inline
 def _resting_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vector]:
     then, name = whole(entry.traces), cohort & (_RING - 1)
-    return whole(entry.weights) + then * state.rest_gain[name], then * state.rest_decay[name]
+    added = then * (state.rest_gain[name] * _pace(state, entry))
+    return whole(entry.weights) + added, then * state.rest_decay[name]
 
 
 @inline
 def _keep(entry: Record, weights: Vector, traces: Vector) -> None:
     store(entry.weights, 0, weights)
     store(entry.traces, 0, traces)
+
+
+@inline
+def _keep_sums(state: Record, values: Vector, trace_sums: Vector, pace_sum: float) -> None:
+    store(state.values, 0, values)
+    store(state.trace_sums, 0, trace_sums)
+    state.pace_sum = pace_sum
 
 
 @inline
@@ -118,8 +142,8 @@ def _prefetch_entry(pool: Pool, entry: int, state: Record) -> None:
 
 @inline
 def _prefetch_row(table: Table, slot: int, state: Record) -> None:
-    prefetch(table, slot * state.actions, 0)
-    prefetch(table, (slot + 1) * state.actions - 1, 0)
+    prefetch(table, slot * state.columns, 0)
+    prefetch(table, (slot + 1) * state.columns - 1, 0)
 
 
 @inline
@@ -136,10 +160,9 @@ def _found_cohort(state: Record) -> None:
 @inline
 def start_episode(state: Record) -> None:
     """With no feature active or live. Nothing is left that depends on earlier episodes."""
-    state.active = state.step = state.vacancies = 0
+    state.step = state.vacancies = 0
     state.entries = 1
-    store(state.values, 0, widened(whole(state.zero)))
-    store(state.trace_sums, 0, widened(whole(state.zero)))
+    _keep_sums(state, widened(whole(state.zero)), widened(whole(state.zero)), 0.0)
     _found_cohort(state)
 
 
@@ -147,7 +170,7 @@ def start_episode(state: Record) -> None:
 def turn_on(state: Record, live: Live, slots: Ids) -> None:
     """Activate features that were off. The pool has room for all of them beyond `entries`."""
     table, entry_of, pool, slot_of, cohort_of, vacant, work = live
-    count, actions, cohort = len(slots), state.actions, state.step & (_RING - 1)
+    count, columns, cohort = len(slots), state.columns, state.step & (_RING - 1)
 
     # Whether a feature is live is a coin toss, so sort without branches first: the entries of those
     # that are go to the front, and the slots of the others to the back.
@@ -161,7 +184,7 @@ def turn_on(state: Record, live: Live, slots: Ids) -> None:
             work[natural(resting)], work[natural(first_new - 1)] = entry, slot
             resting, first_new = resting + (entry != _FREE), first_new - (entry == _FREE)
 
-    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    values, trace_sums, pace_sum = whole(state.values), whole(state.trace_sums), state.pace_sum
     for i in range(-_AHEAD, resting):
         if i + _AHEAD < resting:
             _prefetch_entry(pool, work[natural(i + _AHEAD)], state)
@@ -169,8 +192,10 @@ def turn_on(state: Record, live: Live, slots: Ids) -> None:
             entry = natural(work[i])
             weights, traces = _resting_now(state, pool[entry], cohort_of[entry])
             cohort_of[entry] = cohort
+            pace = _pace(state, pool[entry])
             _keep(pool[entry], weights, traces)
-            values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+            values, trace_sums = values + widened(weights), trace_sums + widened(traces * pace)
+            pace_sum += pace
 
     new, zero = count - resting, whole(state.zero)
     while state.vacancies < new:
@@ -184,14 +209,12 @@ def turn_on(state: Record, live: Live, slots: Ids) -> None:
             _prefetch_entry(pool, vacant[natural(top - i - _AHEAD)], state)
         if i >= 0:
             slot, entry = natural(work[natural(count - i)]), natural(vacant[natural(top - i)])
-            weights = load_where(table, slot * actions, (1 << actions) - 1, zero)
+            weights = load_where(table, slot * columns, (1 << columns) - 1, zero)
             entry_of[slot], slot_of[entry], cohort_of[entry] = entry, slot, cohort
             _keep(pool[entry], weights, zero)
-            values = values + widened(weights)
-    store(state.values, 0, values)
-    store(state.trace_sums, 0, trace_sums)
+            values, pace_sum = values + widened(weights), pace_sum + _pace(state, pool[entry])
+    _keep_sums(state, values, trace_sums, pace_sum)
     state.vacancies -= new
-    state.active += count
 
 
 @subroutine
@@ -199,7 +222,7 @@ def turn_off(state: Record, live: Live, slots: Ids) -> None:
     """Deactivate features that were on."""
     _, entry_of, pool, _, cohort_of, _, _ = live
     count, cohort = len(slots), _RESTING + (state.step & (_RING - 1))
-    values, trace_sums = whole(state.values), whole(state.trace_sums)
+    values, trace_sums, pace_sum = whole(state.values), whole(state.trace_sums), state.pace_sum
     for i in range(-2 * _AHEAD, count):
         if i + 2 * _AHEAD < count:
             prefetch(entry_of, slots[natural(i + 2 * _AHEAD)], 0)
@@ -210,29 +233,29 @@ def turn_off(state: Record, live: Live, slots: Ids) -> None:
 
         entry = natural(entry_of[natural(slots[i])])
         weights, traces = _active_now(state, pool[entry], signed(cohort_of[entry]))
-        cohort_of[entry] = cohort
+        cohort_of[entry], pace = cohort, _pace(state, pool[entry])
         _keep(pool[entry], weights, traces)
-        values, trace_sums = values - widened(weights), trace_sums - widened(traces)
-    store(state.values, 0, values)
-    store(state.trace_sums, 0, trace_sums)
-    state.active -= count
+        values, trace_sums = values - widened(weights), trace_sums - widened(traces * pace)
+        pace_sum -= pace
+    _keep_sums(state, values, trace_sums, pace_sum)
 
 
 @subroutine
-def learn_and_mark(state: Record, amount: float, action: int) -> None:
-    """Add `amount` × trace to every weight. Then decay the traces, and set those of `action`."""
-    chosen, trace_sums = 1 << action, whole(state.trace_sums)
+def learn_and_mark(state: Record, amount: float, marks: Vector, counts: bool) -> None:
+    """Add `amount` × pace × trace to every weight. Then decay the traces, and replace the active
+    features' by those `marks` that are not zero."""
+    chosen, trace_sums = at_least_bits(marks, _NEGLIGIBLE), whole(state.trace_sums)
     store(state.values, 0, whole(state.values) + trace_sums * amount)
-    store(state.trace_sums, 0, select(chosen, state.active, trace_sums * state.rate))
+    store(state.trace_sums, 0, select(chosen, widened(marks) * state.pace_sum, trace_sums * state.rate))
 
     like = whole(state.zero)
     for step in range(state.step & -SWEEP_STEPS, state.step + 1):
         at = (step & (_RING - 1)) * len(state.zero)
         decay, fresh = load(state.decay, at, like), load(state.fresh, at, like)
         store(state.gain, at, load(state.gain, at, like) + decay * amount)
-        store(state.bonus, at, load(state.bonus, at, like) + fresh * amount)
+        store(state.bonus, at, load(state.bonus, at, like) + select(state.counter, counts, fresh * amount))
         store(state.decay, at, select(chosen, 0, _from(_NEGLIGIBLE, decay * state.rate)))
-        store(state.fresh, at, select(chosen, 1, _from(_NEGLIGIBLE, fresh * state.rate)))
+        store(state.fresh, at, select(chosen, marks, _from(_NEGLIGIBLE, fresh * state.rate)))
     for at in range(0, _RING, 16):
         rest_decay = load(state.rest_decay, at, 16)
         store(state.rest_gain, at, load(state.rest_gain, at, 16) + rest_decay * amount)
@@ -248,10 +271,13 @@ def _from(least: float, traces: Vector) -> Vector:
 
 
 @subroutine
-def sweep(state: Record, live: Live, final: bool) -> None:
-    """Due every SWEEP_STEPS steps. A `final` one drops all traces and completes the table."""
+def sweep(state: Record, live: Live, cutoff: float, final: bool) -> None:
+    """Due every SWEEP_STEPS steps. It may drop traces below `cutoff`.
+
+    A `final` one drops all traces and completes the table.
+    """
     table, entry_of, pool, slot_of, cohort_of, vacant, work = live
-    now, actions, cutoff = state.step & (_RING - 1), state.actions, max(state.cutoff, _NEGLIGIBLE)
+    now, columns, cutoff = state.step & (_RING - 1), state.columns, max(cutoff, _NEGLIGIBLE)
 
     # Sort without branches first: vacancies, active entries to the front, and long rested to the back.
     vacancies, active, due, last = 0, 0, state.entries, state.entries
@@ -264,16 +290,18 @@ def sweep(state: Record, live: Live, final: bool) -> None:
         due -= used & (cohort >= _RESTING) & rested
 
     values = trace_sums = widened(whole(state.zero))
+    pace_sum = np.float64(0)
     for i in range(active):
         _prefetch_entry(pool, work[natural(min(i + _AHEAD, active - 1))], state)
         entry = natural(work[i])
         weights, traces = _active_now(state, pool[entry], signed(cohort_of[entry]))
         traces = _from(cutoff, traces)
         _keep(pool[entry], weights, traces)
-        cohort_of[entry] = now
-        values, trace_sums = values + widened(weights), trace_sums + widened(traces)
+        cohort_of[entry], pace = now, _pace(state, pool[entry])
+        values, trace_sums = values + widened(weights), trace_sums + widened(traces * pace)
+        pace_sum += pace
         if final:
-            store_where(table, slot_of[entry] * actions, (1 << actions) - 1, weights)
+            store_where(table, slot_of[entry] * columns, (1 << columns) - 1, weights)
             entry_of[natural(slot_of[entry])] = _FREE
 
     for i in range(due, last):
@@ -289,10 +317,9 @@ def sweep(state: Record, live: Live, final: bool) -> None:
             cohort_of[entry] = _RESTING + now
         else:
             slot = natural(slot_of[entry])
-            store_where(table, slot * actions, (1 << actions) - 1, weights)
+            store_where(table, slot * columns, (1 << columns) - 1, weights)
             entry_of[slot] = slot_of[entry] = _FREE
             vacant[natural(vacancies)] = entry
             vacancies += 1
-    store(state.values, 0, values)
-    store(state.trace_sums, 0, trace_sums)
+    _keep_sums(state, values, trace_sums, pace_sum)
     state.vacancies = vacancies
