@@ -16,8 +16,8 @@ from paleale.parsing import count
 app = App(result_action="return_none")
 
 
-def new_trainer(game: str, features: str, actions: str, engine: str) -> Trainer:
-    given = {"game": game, "features": features, "actions": actions, "engine": engine}
+def new_trainer(game: str, features: str, actions: str, engine: str, agent: str = "paper") -> Trainer:
+    given = {"game": game, "features": features, "actions": actions, "engine": engine, "agent": agent}
     warm_up = Trainer(Settings.of(given | {"episode_frames": 500}))  # Loads the kernels.
     warm_up.play_episode()
     return Trainer(Settings.of(given))
@@ -51,6 +51,21 @@ def speed(
         bare = (before + bare_speed(game)) / 2
         table.add(game.name, bare, trained, trained / bare)
     return table.summarise()
+
+
+@app.command
+def agents(games: str = "training", frames: str = "500k") -> None:
+    """Frames a second of the tuned agent beside the paper's, with Blob-PROST and 18 actions."""
+    table = Table("paper", "tuned", "tuned / paper")
+    for game in paleale.games(games):
+        paper, tuned = (
+            train_until(
+                new_trainer(game.name, "blob-prost", "full", "native", agent), count("frames", frames)
+            )
+            for agent in ("paper", "tuned")
+        )
+        table.add(game.name, paper, tuned, tuned / paper)
+    table.summarise()
 
 
 @app.command

@@ -125,7 +125,7 @@ class DenseTunedSarsa:
         self.rules, self.size, self.scale, self.most_active = rules, size + 1, 0, 0
         self.parts = [controls_of(action) if rules.shared_weights else {action: 1} for action in actions]
         self.weights = {part: np.zeros(self.size) for parts in self.parts for part in parts}
-        self.counts = np.zeros(self.size)
+        self.counts, self.states, self.usual = np.zeros(self.size), 0, 0
 
     def by_action(self):
         return np.transpose([sum(self.weights[part] for part in parts) for parts in self.parts])
@@ -150,6 +150,10 @@ class DenseTunedSarsa:
             weights = self.by_action()
             seen.append(next_phi @ weights)
             delta += rules.gamma * seen[-1][next_action] - phi @ weights[:, action]
+            if active is not None:
+                self.states += 1
+                self.usual += (pace @ next_phi - self.usual) / min(self.states, 1000)
+                delta += rules.curiosity * min(3, pace @ next_phi / self.usual - 1)
             for part, trace in traces.items():
                 divisor = 1 if rules.feature_steps else self.most_active
                 self.weights[part] += rules.alpha / divisor * delta * pace * trace

@@ -21,7 +21,7 @@ from paleale.learning.sarsa import Sarsa, SarsaRules
 from paleale.learning.sharing import terms_of
 
 EXACT = SarsaRules(alpha=0.2, epsilon=0.3, trace_cutoff=0)
-CHANGES = {"shared_weights": True, "feature_steps": True, "clip_rewards": True, "hold": 5}
+CHANGES = {"shared_weights": True, "feature_steps": True, "curiosity": 0.1, "clip_rewards": True, "hold": 5}
 TUNED = replace(EXACT, **CHANGES)
 ALL_ACTIONS, PONG_ACTIONS = tuple(range(18)), (0, 1, 3, 4, 11, 12)
 SMALL = {"game": "assault", "agent": "tuned", "sticky": 0.25, "episode_frames": 600, "eval_episodes": 2}
@@ -55,7 +55,7 @@ def assert_same_weights(learner, index, twin, actions, tolerance=3e-7):
 def test_each_rule_equals_the_dense_equations(actions, changed):
     rules = replace(EXACT, **{name: CHANGES[name] for name in changed})
     learner, index, twin = Sarsa(actions, rules), FeatureIndex(SIZE), DenseTunedSarsa(SIZE, actions, rules)
-    for seed, steps in enumerate([1, 32, 333, 70]):
+    for seed, steps in enumerate([1, 32, 333, 700]):
         twin.learn(play(learner, index, steps, seed))
     assert_same_weights(learner, index, twin, actions)
 
@@ -124,6 +124,12 @@ def test_flags_override_the_agents_own_settings():
     chosen = Settings.of({"game": "pong", "agent": "tuned", "hold": 1})
     assert chosen.shared_weights and chosen.unusual() == {"hold": 1}
     assert Settings.of({"game": "pong", "shared-weights": "on"}).unusual() == {"shared_weights": True}
+
+
+def test_curiosity_goes_with_the_counts_that_it_reads():
+    assert Settings.of({"game": "pong", "agent": "tuned", "feature_steps": False}).curiosity == 0
+    with pytest.raises(paleale.UsageError, match="needs --feature-steps"):
+        Settings.of({"game": "pong", "curiosity": 0.02})
 
 
 @pytest.fixture(scope="module")

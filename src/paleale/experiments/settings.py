@@ -25,6 +25,7 @@ AGENTS: dict[str, dict[str, Any]] = {
     "tuned": {
         "shared_weights": True,
         "feature_steps": True,
+        "curiosity": 0.02,
         "clip_rewards": True,
         "hold": 30,
         "replay": 60_000,
@@ -104,6 +105,8 @@ class Settings:
         "Actions share weights for what they have in common on the joystick. On when tuned.")
     feature_steps: bool = _setting(False, switch, "Learner",
         "The more often a feature has been active, the smaller its part of a step. On when tuned.")
+    curiosity: float = _setting(0.0, real, "Learner",
+        "The reward for reaching rare features. It needs --feature-steps. 0, and 0.02 when tuned.")
     clip_rewards: bool = _setting(False, switch, "Learner",
         "Learn from each reward's sign alone. On when tuned.")
     hold: int = _setting(1, _whole(1, 10**4), "Learner",
@@ -136,6 +139,10 @@ class Settings:
                 f"{settings.noops} no-op decisions of {settings.frame_skip} frames would use up an "
                 f"episode of {settings.episode_frames} frames. Lower --noops or raise --episode-frames."
             )
+        if not settings.feature_steps:
+            if chosen.get("curiosity"):
+                raise UsageError("--curiosity needs --feature-steps, which counts how rare each feature is.")
+            settings = replace(settings, curiosity=0.0)
         layout = Layout.checked(
             settings.features,
             find_game(settings.game).height,

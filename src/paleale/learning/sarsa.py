@@ -3,7 +3,7 @@
 δ = r / |first non-zero r| + γ Q(s′, a′) − Q(s, a)
 w ← w + α / (most features ever active) × δ × e
 
-`SarsaRules` has the changes that make the tuned agent, each of which works without the others.
+`SarsaRules` has the changes that make the tuned agent.
 """
 
 from collections.abc import Iterable, Sequence
@@ -42,6 +42,9 @@ _BEGIN, _STEP, _END = range(3)
 _DIVERGED = _OWN_CHOICE = -1
 _NO_CHANGES = Changes(np.empty(0, np.int32), 0, 0)
 _LEARNED_SCALES = ("reward_scale", "most_active")
+_CURIOSITY_SCALES = ("usual_pace_sum", "states_seen")
+_USUAL_STATES = 1000  # About how many recent states make up what is usual.
+_MOST_NOVELTY = 3
 
 
 @dataclass(frozen=True)
@@ -55,6 +58,7 @@ class SarsaRules:
     trace_cutoff: float = 0.01
     shared_weights: bool = False
     feature_steps: bool = False
+    curiosity: float = 0.0
     clip_rewards: bool = False
     hold: int = 1
 
@@ -64,7 +68,8 @@ def _state_type(lanes: int) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("traces", traces_type(lanes)),
-            *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", "cutoff", *_LEARNED_SCALES)],
+            *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", "curiosity", "cutoff")],
+            *[(name, np.float64) for name in _LEARNED_SCALES + _CURIOSITY_SCALES],
             *[(name, np.int64) for name in ("clip_rewards", "hold", "action", "still_held")],
             ("q_values", np.float64, _MOST_ACTIONS),
             ("shares", np.float32, (_MOST_ACTIONS, lanes)),  # By action: each column's share of a step.
@@ -81,7 +86,7 @@ class Sarsa:
         self._columns = columns = int(terms.max()) + 1 + rules.feature_steps  # Those need a count.
         self._box = zeros(1, _state_type(lanes_for(columns)))
         self._state = state = self._box[0]
-        for name in "alpha", "gamma", "epsilon", "clip_rewards", "hold":
+        for name in "alpha", "gamma", "epsilon", "curiosity", "clip_rewards", "hold":
             state[name] = getattr(rules, name)
         shares = SHARED_STEPS if rules.shared_weights else np.ones(1)
         state["bias"], state["cutoff"] = BIAS, rules.trace_cutoff * shares.min()
@@ -90,6 +95,7 @@ class Sarsa:
         traces["columns"], traces["counter"] = columns, rules.feature_steps << (columns - 1)
         traces["rate"] = rules.gamma * rules.lambda_
 
+        self._scales = _LEARNED_SCALES + (_CURIOSITY_SCALES if rules.curiosity else ())
         self._slots = FIRST_FEATURE
         self._entries, self._slot_room, self._entry_room = 1, 0, 0
         kinds = np.float32, np.int32, entry_type(lanes_for(columns)), np.int32, np.uint8, np.int32, np.int32
@@ -117,13 +123,13 @@ class Sarsa:
         return self._live.table[: self._slots * self._columns].reshape(-1, self._columns)
 
     def save(self) -> Arrays:
-        scales = np.array([self._state[name] for name in _LEARNED_SCALES])
+        scales = np.array([self._state[name] for name in self._scales])
         return {"weights": self.weights(), "scales": scales}
 
     def restore(self, saved: ArraySource, slots: int) -> None:
         self._make_room(slots, 0)
         saved.read_into("weights", self.weights())
-        for name, value in zip(_LEARNED_SCALES, saved.read("scales"), strict=True):
+        for name, value in zip(self._scales, saved.read("scales"), strict=True):
             self._state[name] = value
 
     def _make_room(self, slots: int, entries: int) -> None:
@@ -153,6 +159,14 @@ def _learned_from(state: Record, reward: float) -> float:
     if state.reward_scale == 0:
         state.reward_scale = abs(reward)
     return reward / (abs(reward) if state.clip_rewards else state.reward_scale) if reward else 0.0
+
+
+@inline
+def _novelty(state: Record) -> float:
+    """Rare features have high paces, so their sum is above its usual level where the screen is new."""
+    state.states_seen = min(state.states_seen + 1, _USUAL_STATES)
+    state.usual_pace_sum += (state.traces.pace_sum - state.usual_pace_sum) / state.states_seen
+    return min(state.traces.pace_sum / state.usual_pace_sum - 1, _MOST_NOVELTY)
 
 
 @inline
@@ -196,6 +210,8 @@ def _sarsa_step(
         else:
             state.action = played
         delta += state.gamma * value_of(state.action, terms, traces.values)
+        if state.curiosity:
+            delta += state.curiosity * _novelty(state)
 
     # With feature steps, a state's own traces carry its divisor, and keep it as they decay.
     step, mark = (
