@@ -3,7 +3,7 @@
 δ = r / |first non-zero r| + γ Q(s′, a′) − Q(s, a)
 w ← w + α / (most features ever active) × δ × e
 
-`SarsaRules` has the changes that make the tuned agent.
+`SarsaRules` also has the changes that make the tuned agent, which docs/tuned.md defines.
 """
 
 from collections.abc import Iterable, Sequence
@@ -27,6 +27,7 @@ from paleale.learning.traces import (
     SWEEP_STEPS,
     Live,
     entry_type,
+    is_counting,
     lanes_for,
     learn_and_mark,
     start_episode,
@@ -64,10 +65,10 @@ class SarsaRules:
 
 
 @cache
-def _state_type(lanes: int) -> np.dtype[np.void]:
+def _state_type(lanes: int, counting: bool) -> np.dtype[np.void]:
     return np.dtype(
         [
-            ("traces", traces_type(lanes)),
+            ("traces", traces_type(lanes, counting)),
             *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", "curiosity", "cutoff")],
             *[(name, np.float64) for name in _LEARNED_SCALES + _CURIOSITY_SCALES],
             *[(name, np.int64) for name in ("clip_rewards", "hold", "action", "still_held")],
@@ -84,7 +85,7 @@ class Sarsa:
     def __init__(self, actions: Sequence[int], rules: SarsaRules) -> None:
         self._terms = terms = terms_of(actions, rules.shared_weights)
         self._columns = columns = int(terms.max()) + 1 + rules.feature_steps  # Those need a count.
-        self._box = zeros(1, _state_type(lanes_for(columns)))
+        self._box = zeros(1, _state_type(lanes_for(columns), rules.feature_steps))
         self._state = state = self._box[0]
         for name in "alpha", "gamma", "epsilon", "curiosity", "clip_rewards", "hold":
             state[name] = getattr(rules, name)
@@ -92,8 +93,10 @@ class Sarsa:
         state["bias"], state["cutoff"] = BIAS, rules.trace_cutoff * shares.min()
         np.put_along_axis(state["shares"][: len(terms)], terms, shares, axis=1)
         traces = state["traces"]
-        traces["columns"], traces["counter"] = columns, rules.feature_steps << (columns - 1)
-        traces["rate"] = rules.gamma * rules.lambda_
+        traces["columns"], traces["rate"] = columns, rules.gamma * rules.lambda_
+        if rules.feature_steps:
+            is_count = np.arange(lanes_for(columns)) == columns - 1
+            traces["counter"] = is_count, ~is_count
 
         self._scales = _LEARNED_SCALES + (_CURIOSITY_SCALES if rules.curiosity else ())
         self._slots = FIRST_FEATURE
@@ -215,12 +218,12 @@ def _sarsa_step(
 
     # With feature steps, a state's own traces carry its divisor, and keep it as they decay.
     step, mark = (
-        (state.alpha, 1 / traces.pace_sum) if traces.counter else (state.alpha / state.most_active, 1.0)
+        (state.alpha, 1 / traces.pace_sum) if is_counting(traces) else (state.alpha / state.most_active, 1.0)
     )
     marks = load(state.shares, state.action * len(traces.zero), whole(traces.zero)) * mark
     # At the beginning there are no traces, so this changes no weight.
     learn_and_mark(traces, step * delta, marks, phase != _END and played == _OWN_CHOICE)
-    for column in range(traces.columns - (traces.counter != 0)):
+    for column in range(traces.columns - is_counting(traces)):
         if not abs(traces.values[column]) <= VALUE_LIMIT:
             return _DIVERGED, traces.entries
     if phase == _END or traces.step % SWEEP_STEPS == 0:

@@ -78,7 +78,7 @@ def entry_type(lanes: int) -> np.dtype[np.void]:
 
 
 @cache
-def traces_type(lanes: int) -> np.dtype[np.void]:
+def traces_type(lanes: int, counting: bool) -> np.dtype[np.void]:
     return np.dtype(
         [
             ("values", np.float64, lanes),  # Σ weights over the active features.
@@ -89,7 +89,9 @@ def traces_type(lanes: int) -> np.dtype[np.void]:
             ("zero", np.float32, lanes),
             ("rate", np.float64),  # γλ
             ("pace_sum", np.float64),  # At a pace of 1, the number of active features.
-            ("counter", np.int64),  # A bit for the last column if that counts steps, and else 0.
+            # If the last column counts steps: a row that is 1 there, and one that is 1 elsewhere.
+            # Compiled code knows the number of rows, so a learner that does not count pays nothing.
+            ("counter", np.float32, (2 * counting, lanes)),
             *[(name, np.int64) for name in ("columns", "step", "entries", "vacancies")],
         ],
         align=True,
@@ -97,8 +99,13 @@ def traces_type(lanes: int) -> np.dtype[np.void]:
 
 
 @inline
+def is_counting(state: Record) -> bool:
+    return len(state.counter) > 0
+
+
+@inline
 def _pace(state: Record, entry: Record) -> np.float32:
-    if not state.counter:
+    if not is_counting(state):
         return np.float32(1)
     return np.float32(HALF_PACE_STEPS) / (
         entry.weights[natural(state.columns - 1)] + np.float32(HALF_PACE_STEPS)
@@ -110,7 +117,10 @@ def _active_now(state: Record, entry: Record, cohort: int) -> tuple[Vector, Vect
     then = whole(entry.traces)
     at = (cohort & (_RING - 1)) * len(state.zero)
     added = then * load(state.gain, at, then) + load(state.bonus, at, then)
-    added = select(state.counter, added, added * _pace(state, entry))
+    if is_counting(state):
+        added = added * (
+            load(state.counter, 0, then) + load(state.counter, len(state.zero), then) * _pace(state, entry)
+        )
     return whole(entry.weights) + added, then * load(state.decay, at, then) + load(state.fresh, at, then)
 
 
@@ -249,11 +259,12 @@ def learn_and_mark(state: Record, amount: float, marks: Vector, counts: bool) ->
     store(state.trace_sums, 0, select(chosen, widened(marks) * state.pace_sum, trace_sums * state.rate))
 
     like = whole(state.zero)
+    counted = load(state.counter, 0, like) * counts if is_counting(state) else like
     for step in range(state.step & -SWEEP_STEPS, state.step + 1):
         at = (step & (_RING - 1)) * len(state.zero)
         decay, fresh = load(state.decay, at, like), load(state.fresh, at, like)
         store(state.gain, at, load(state.gain, at, like) + decay * amount)
-        store(state.bonus, at, load(state.bonus, at, like) + select(state.counter, counts, fresh * amount))
+        store(state.bonus, at, load(state.bonus, at, like) + (fresh * amount + counted))
         store(state.decay, at, select(chosen, 0, _from(_NEGLIGIBLE, decay * state.rate)))
         store(state.fresh, at, select(chosen, marks, _from(_NEGLIGIBLE, fresh * state.rate)))
     for at in range(0, _RING, 16):
