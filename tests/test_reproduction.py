@@ -7,8 +7,8 @@ import pytest
 
 import paleale
 
-FOLDER = Path(__file__).parents[1] / "reproduction"
-SCORE_FILES = sorted(FOLDER.glob("*.csv"))
+ROOT = Path(__file__).parents[1]
+SCORE_FILES = sorted([*ROOT.glob("reproduction/*.csv"), *ROOT.glob("tuning/*.csv")])
 
 
 @pytest.mark.parametrize("scores", SCORE_FILES, ids=lambda path: path.stem)
