@@ -1,7 +1,7 @@
 """Learning twice: after each episode, once more from a recent one, drawn at random.
 
 The recorded actions are both taken and bootstrapped from, as when they were played. Bootstrapping
-from the action that is now the best, as Q-learning would, diverges.
+from the action that is now the best, as Q-learning would, is unstable.
 """
 
 from collections import deque
