@@ -74,7 +74,7 @@ class Settings:
     seed: int = _setting(0, _whole(0, 2**63 - 1), "Trial",
         "Seeds exploration, no-op starts and sticky actions. Default 0.")
     agent: str = _setting("paper", _one_of(AGENTS), "Trial",
-        "paper (the default) for the paper's Sarsa(λ), or tuned, which learns from fewer frames.")
+        "paper (the default) for the paper's Sarsa(λ), or tuned, which aims to need fewer frames.")
     engine: str = _setting(DEFAULT_ENGINE, _one_of(ENGINES), "Trial",
         "native (the default) or ale. The results are the same.")
 
@@ -165,6 +165,11 @@ class Settings:
     def label(self) -> str:
         """What folders, plots and reports call its agent."""
         return self.features if self.agent == Settings.agent else f"{self.features}-{self.agent}"
+
+    @property
+    def title(self) -> str:
+        """For a picture of the trial."""
+        return f"{self.game}: {self.label}, {self.protocol}, seed {self.seed}"
 
     def without_budget(self) -> dict[str, Any]:
         """The settings that a run can never change."""

@@ -11,7 +11,7 @@ steps since, so for each of them
 with four vectors over the columns that the cohort shares. A step updates those, and a feature is
 brought up to date only when it next turns on or off. Features that turned off at the same step
 are a cohort too, with no bonus and nothing fresh. The sums of weights, of paces and of pace × trace
-over the active features follow from the same changes, and the first of them is Q.
+over the active features follow from the same changes, and the first of them gives Q.
 
 A feature's *pace* is 1, unless a column counts the steps on which it was active. Then the pace
 follows the count as it stood when the feature was last brought up to date.

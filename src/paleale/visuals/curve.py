@@ -18,9 +18,7 @@ def smoothed(run: Run) -> tuple[NDArray[np.float64], int]:
 
 def draw_curve(run: Run) -> None:
     """Write curve.png in the run's folder."""
-    settings = run.settings
-    title = f"{settings.game}: {settings.label}, {settings.protocol}, seed {settings.seed}"
-    figure, axes = new_plot(title, "Frames", "Score")
+    figure, axes = new_plot(run.settings.title, "Frames", "Score")
     frames = [episode.total_frames for episode in run.training]
     means, window = smoothed(run)
     scores = [episode.score for episode in run.training]

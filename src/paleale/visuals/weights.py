@@ -24,7 +24,7 @@ def weights_figure(explanation: Explanation, action: int | None) -> Figure:
         2.9 * (1 + explanation.agent.layout.kinds.time) + 0.6
     ] * bool(explanation.pair)
     figure = Figure(figsize=(16, sum(heights) + 0.4), dpi=100, layout="constrained")
-    figure.suptitle(f"{settings.game}: {settings.label}, {settings.protocol}, seed {settings.seed}")
+    figure.suptitle(settings.title)
     parts = figure.subfigures(len(heights), height_ratios=heights, squeeze=False)[:, 0]
     _draw_strongest(parts[0], explanation)
     if explanation.pair:
