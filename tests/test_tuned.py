@@ -167,6 +167,15 @@ def test_recorded_episodes_that_a_kernel_could_not_take_are_refused(unbroken, tm
         paleale.train(out=folder, frames=13_000)
 
 
+def test_weights_with_a_column_too_many_are_refused(unbroken, tmp_path):
+    folder = shutil.copytree(unbroken.path, tmp_path / "run")
+    with np.load(folder / "checkpoint.npz") as saved:
+        arrays = dict(saved)
+    np.savez(folder / "checkpoint.npz", **arrays | {"weights": np.pad(arrays["weights"], [(0, 0), (0, 1)])})
+    with pytest.raises(paleale.UsageError, match="weights do not fit"):
+        paleale.load(folder)
+
+
 def test_a_saved_agents_values_add_up_the_columns_that_the_manual_lists(unbroken):
     agent, encoder = paleale.load(unbroken.path), paleale.Encoder("blob-prost", "assault")
     with np.load(unbroken.path / "checkpoint.npz") as saved:

@@ -22,7 +22,7 @@ from paleale.learning.index import FeatureIndex
 from paleale.learning.learner import Arrays, Learner
 from paleale.learning.replay import Replaying
 from paleale.learning.sarsa import Sarsa, SarsaRules
-from paleale.learning.sharing import terms_of
+from paleale.learning.sharing import columns_of, terms_of
 
 
 class Trainer:
@@ -100,9 +100,9 @@ def read_agent(settings: Settings, path: Path) -> Agent:
 
 def _agent(settings: Settings, encoder: Encoder, index: FeatureIndex, weights: NDArray[np.float32]) -> Agent:
     actions = encoder.game.actions(settings.actions)
-    return Agent(
-        encoder, index, weights, actions, terms_of(actions, settings.shared_weights), settings.epsilon
-    )
+    terms = terms_of(actions, settings.shared_weights)
+    columns = columns_of(terms, settings.feature_steps)
+    return Agent(encoder, index, weights, actions, terms, columns, settings.epsilon)
 
 
 def _background(saved: Checkpoint, settings: Settings, path: Path) -> Bytes | None:

@@ -51,10 +51,10 @@ class Agent:
         weights: NDArray[np.float32],
         actions: tuple[int, ...],
         terms: Terms,
+        columns: int,
         epsilon: float,
     ) -> None:
-        fits = weights.ndim == 2 and len(weights) == index.slots and terms.max() < weights.shape[1] <= _LANES
-        if not fits or weights.dtype != np.float32:
+        if weights.shape != (index.slots, columns) or weights.dtype != np.float32:
             raise ValueError("its weights do not fit its features and actions")
         self.actions, self.epsilon = actions, real("epsilon", epsilon)
         self.layout = encoder.layout

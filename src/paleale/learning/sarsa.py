@@ -13,6 +13,7 @@ from functools import cache
 import numpy as np
 from numpy.typing import NDArray
 
+from paleale.atari.games import ACTION_NAMES
 from paleale.errors import DivergenceError
 from paleale.features.active import Ids
 from paleale.features.extractor import Changes
@@ -22,7 +23,7 @@ from paleale.kernels.vectors import load, whole
 from paleale.learning.index import BIAS, FIRST_FEATURE
 from paleale.learning.learner import Arrays, ArraySource
 from paleale.learning.policy import held_epsilon_greedy, new_generator
-from paleale.learning.sharing import SHARED_STEPS, Terms, terms_of, value_of
+from paleale.learning.sharing import SHARED_STEPS, Terms, columns_of, terms_of, value_of
 from paleale.learning.traces import (
     SWEEP_STEPS,
     Live,
@@ -38,9 +39,9 @@ from paleale.learning.traces import (
 )
 
 VALUE_LIMIT = 1e8
-_MOST_ACTIONS = 18
 _BEGIN, _STEP, _END = range(3)
-_DIVERGED = _OWN_CHOICE = -1
+_DIVERGED = -1
+_OWN_CHOICE = -1  # In place of a recorded action.
 _NO_CHANGES = Changes(np.empty(0, np.int32), 0, 0)
 _LEARNED_SCALES = ("reward_scale", "most_active")
 _CURIOSITY_SCALES = ("usual_pace_sum", "states_seen")
@@ -72,8 +73,8 @@ def _state_type(lanes: int, counting: bool) -> np.dtype[np.void]:
             *[(name, np.float64) for name in ("alpha", "gamma", "epsilon", "curiosity", "cutoff")],
             *[(name, np.float64) for name in _LEARNED_SCALES + _CURIOSITY_SCALES],
             *[(name, np.int64) for name in ("clip_rewards", "hold", "action", "still_held")],
-            ("q_values", np.float64, _MOST_ACTIONS),
-            ("shares", np.float32, (_MOST_ACTIONS, lanes)),  # By action: each column's share of a step.
+            ("q_values", np.float64, len(ACTION_NAMES)),
+            ("shares", np.float32, (len(ACTION_NAMES), lanes)),  # By action: each column's share of a step.
             ("generator", np.int64, 1),
             ("bias", np.int32, 1),
         ],
@@ -84,7 +85,7 @@ def _state_type(lanes: int, counting: bool) -> np.dtype[np.void]:
 class Sarsa:
     def __init__(self, actions: Sequence[int], rules: SarsaRules) -> None:
         self._terms = terms = terms_of(actions, rules.shared_weights)
-        self._columns = columns = int(terms.max()) + 1 + rules.feature_steps  # Those need a count.
+        self._columns = columns = columns_of(terms, rules.feature_steps)
         self._box = zeros(1, _state_type(lanes_for(columns), rules.feature_steps))
         self._state = state = self._box[0]
         for name in "alpha", "gamma", "epsilon", "curiosity", "clip_rewards", "hold":

@@ -31,6 +31,11 @@ def terms_of(actions: Sequence[int], shared: bool) -> Terms:
     return np.array([[columns.index(part) for part in action] for action in parts])
 
 
+def columns_of(terms: Terms, counting: bool) -> int:
+    """The length of a feature's row: the weights that `terms` names, and then any count."""
+    return int(terms.max()) + 1 + counting
+
+
 @inline
 def value_of(action: int, terms: Terms, sums: NDArray[np.float64]) -> float:
     """`sums` has the sum of each column's weights over the active features."""
