@@ -19,8 +19,8 @@ SCORE_FILES = sorted({*ROOT.glob("reproduction/*.csv"), *ROOT.glob("tuning/*.csv
 def test_every_committed_score_is_a_trial_of_its_sweep_file(scores):
     planned = {task.name for task in paleale.sweep(config=scores.with_suffix(".toml"), dry_run=True).tasks}
     rows = csv.DictReader(scores.read_text().splitlines())
-    committed = [("{game}/{agent}_{protocol}_seed={seed}".format(**row), row["budget"]) for row in rows]
-    assert committed and len(set(committed)) == len(committed) and {name for name, _ in committed} <= planned
+    committed = ["{game}/{agent}_{protocol}_seed={seed}".format(**row) for row in rows]
+    assert committed and len(set(committed)) == len(committed) and set(committed) <= planned
 
 
 @pytest.fixture(scope="module")

@@ -4,14 +4,11 @@ from operator import attrgetter
 from pathlib import Path
 
 import numpy as np
-from numpy.typing import NDArray
 from scipy.special import stdtrit
 
 import paleale
-from paleale.analysis.statistics import normalised
+from paleale.analysis.statistics import Floats, normalised
 from paleale.experiments.settings import Settings
-
-Floats = NDArray[np.float64]
 
 
 def read_trials() -> tuple[list[str], Floats, list[str], Floats]:
