@@ -66,9 +66,10 @@ def checkpoint_arrays(folder, leave_out=()):
 
 def wait_until(condition, pause=0.0005):
     deadline = time.monotonic() + 200
-    while not condition():
+    while not (outcome := condition()):
         assert time.monotonic() < deadline
         time.sleep(pause)
+    return outcome
 
 
 def episodes_in(folder):

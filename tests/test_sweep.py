@@ -3,6 +3,8 @@ import os
 import shutil
 import signal
 import subprocess
+from contextlib import suppress
+from pathlib import Path
 
 import pytest
 from helpers import checkpoint_arrays, contents, episodes_in, start_command, wait_until
@@ -94,6 +96,26 @@ def test_a_trial_that_diverges_or_is_killed_is_recorded_and_costs_no_other(cli, 
     assert paleale.sweep("skiing", **options).counts == {"done": 2, "running": 0, "waiting": 0, "failed": 2}
 
 
+@pytest.mark.parametrize("name", ["failure.txt", "evaluation.csv", "progress.json"])
+def test_status_and_report_outlast_a_file_that_a_trial_removes_as_they_open_it(
+    cli, tmp_path, monkeypatch, name
+):
+    doomed = alone(tmp_path / "run", frames=1000) / name
+    alone(tmp_path / "other", frames=1000, seed=1)
+    open_file = Path.open
+
+    def open_too_late(path, *arguments, **options):
+        if path == doomed:
+            path.unlink(missing_ok=True)
+        return open_file(path, *arguments, **options)
+
+    monkeypatch.setattr(Path, "open", open_too_late)
+    for command in "status", "report":
+        doomed.touch()
+        code, out, _ = cli(command, tmp_path)
+        assert code == 0 and "damaged" not in out and "failed:" not in out
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGTERM])
 def test_status_follows_a_sweep_and_a_signal_saves_its_trials(tmp_path, number):
     flags = "--games", "pong", "--trials", 3, "--workers", 2, *SMALL, "--out", tmp_path
@@ -137,15 +159,12 @@ def test_on_slurm_a_trial_survives_a_time_limit_preemption_and_a_kill(cli, tmp_p
     job, pids = jobs[PONG.format(0)], set()
 
     def next_life():
-        def started():
-            heartbeat = trial / "progress.json"
-            return (
-                paleale.status(trial).counts["running"]
-                and json.loads(heartbeat.read_text())["pid"] not in pids
-            )
+        def new_pid():
+            with suppress(FileNotFoundError):  # The life before removes its heartbeat as it ends.
+                pid = json.loads((trial / "progress.json").read_text())["pid"]
+                return pid not in pids and paleale.status(trial).counts["running"] and pid
 
-        wait_until(lambda: (trial / "run.json").exists() and started())
-        pids.add(pid := json.loads((trial / "progress.json").read_text())["pid"])
+        pids.add(pid := wait_until(new_pid))
         before = episodes_in(trial)
         wait_until(lambda: episodes_in(trial) > before + 20)
         return pid

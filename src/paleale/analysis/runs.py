@@ -2,6 +2,7 @@
 
 import io
 from collections import defaultdict
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -86,7 +87,9 @@ def _read_trial(run: RunFolder, settings: Settings, frozen: bool) -> tuple[Score
 
 def _columns(path: Path) -> NDArray[np.float64]:
     """`total_frames` and `score` of a table's whole lines."""
-    content = path.read_bytes() if path.exists() else b""
+    content = b""
+    with suppress(FileNotFoundError):  # A trial that trains on may remove its evaluation at any moment.
+        content = path.read_bytes()
     rows = content[content.find(b"\n") + 1 : content.rfind(b"\n") + 1]
     if not rows.strip():
         return np.empty((2, 0))

@@ -88,11 +88,9 @@ class RunFolder:
         return last.episode if (last := _last_row(self.evaluation)) else 0
 
     def read_failure(self) -> str | None:
-        return (
-            self.failure.read_text(encoding="utf-8", errors="replace").strip()
-            if self.failure.exists()
-            else None
-        )
+        with suppress(FileNotFoundError):  # A retry may remove it at any moment.
+            return self.failure.read_text(encoding="utf-8", errors="replace").strip()
+        return None
 
     def write_failure(self, message: str) -> None:
         with suppress(WriteError), replacing(self.failure) as draft:  # The failure may be a full disk.
