@@ -1,7 +1,9 @@
 """The committed scores, against the sweep files that make them and the published tables."""
 
 import csv
+import random
 import runpy
+import tomllib
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -21,6 +23,12 @@ def test_every_committed_score_is_a_trial_of_its_sweep_file(scores):
     rows = csv.DictReader(scores.read_text().splitlines())
     committed = ["{game}/{agent}_{protocol}_seed={seed}".format(**row) for row in rows]
     assert committed and len(set(committed)) == len(committed) and set(committed) <= planned
+
+
+@pytest.mark.parametrize("sweep", sorted(ROOT.glob("tuning/held-out*.toml")), ids=lambda path: path.stem)
+def test_the_held_out_games_are_the_seeded_draw_from_those_that_tuning_never_saw(sweep):
+    unseen = sorted(game.name for game in paleale.games("dqn49") if game not in paleale.games("training"))
+    assert tomllib.loads(sweep.read_text())["games"] == sorted(random.Random(2016).sample(unseen, 12))
 
 
 @pytest.fixture(scope="module")
