@@ -88,7 +88,7 @@ def _read_trial(run: RunFolder, settings: Settings, frozen: bool) -> tuple[Score
 def _columns(path: Path) -> NDArray[np.float64]:
     """`total_frames` and `score` of a table's whole lines."""
     content = b""
-    with suppress(FileNotFoundError):  # A trial that trains on may remove its evaluation at any moment.
+    with suppress(FileNotFoundError, NotADirectoryError):  # Training on removes an evaluation at any moment.
         content = path.read_bytes()
     rows = content[content.find(b"\n") + 1 : content.rfind(b"\n") + 1]
     if not rows.strip():

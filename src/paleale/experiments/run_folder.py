@@ -88,7 +88,7 @@ class RunFolder:
         return last.episode if (last := _last_row(self.evaluation)) else 0
 
     def read_failure(self) -> str | None:
-        with suppress(FileNotFoundError):  # A retry may remove it at any moment.
+        with suppress(OSError):  # A retry may remove it at any moment.
             return self.failure.read_text(encoding="utf-8", errors="replace").strip()
         return None
 
