@@ -2,14 +2,13 @@
 
 import io
 from collections import defaultdict
-from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
 
 from paleale.analysis.scores import FROZEN, LAST_EPISODES, Conditions, Contestant, Curve, Score
-from paleale.experiments.run_folder import RunFolder
+from paleale.experiments.run_folder import RunFolder, read_if_present
 from paleale.experiments.settings import PLAY_SETTINGS, SCORED_EPISODES, Settings
 from paleale.parsing import short
 
@@ -87,9 +86,7 @@ def _read_trial(run: RunFolder, settings: Settings, frozen: bool) -> tuple[Score
 
 def _columns(path: Path) -> NDArray[np.float64]:
     """`total_frames` and `score` of a table's whole lines."""
-    content = b""
-    with suppress(FileNotFoundError, NotADirectoryError):  # Training on removes an evaluation at any moment.
-        content = path.read_bytes()
+    content = read_if_present(path) or b""
     rows = content[content.find(b"\n") + 1 : content.rfind(b"\n") + 1]
     if not rows.strip():
         return np.empty((2, 0))

@@ -88,9 +88,8 @@ class RunFolder:
         return last.episode if (last := _last_row(self.evaluation)) else 0
 
     def read_failure(self) -> str | None:
-        with suppress(OSError):  # A retry may remove it at any moment.
-            return self.failure.read_text(encoding="utf-8", errors="replace").strip()
-        return None
+        content = read_if_present(self.failure)
+        return None if content is None else content.decode(errors="replace").strip()
 
     def write_failure(self, message: str) -> None:
         with suppress(WriteError), replacing(self.failure) as draft:  # The failure may be a full disk.
@@ -127,6 +126,12 @@ class RunFolder:
                 csv.writer(file, lineterminator="\n").writerow(episode)
         except OSError as error:
             raise WriteError(self.episodes, error) from error
+
+
+def read_if_present(path: Path) -> bytes | None:
+    with suppress(FileNotFoundError):  # A running trial may remove the file between the look and the read.
+        return path.read_bytes() if path.exists() else None
+    return None
 
 
 def _last_row(path: Path) -> Episode | None:
