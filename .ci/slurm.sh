@@ -1,14 +1,17 @@
-# Source this as root on Debian, and call start_slurm with a scratch folder, for a one-node Slurm
-# that listens on loopback only. stop_slurm ends it.
+# Source this as root on Debian, call install_slurm, and then start_slurm with a scratch folder, for a
+# one-node Slurm that listens on loopback only. stop_slurm ends it.
 
-start_slurm() {
-    local folder=$1 host
-    host=$(hostname -s)
+install_slurm() {
     if ! command -v slurmctld >/dev/null; then
         apt-get update -qq
         DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends \
             slurmctld slurmd slurm-client munge >/dev/null
     fi
+}
+
+start_slurm() {
+    local folder=$1 host
+    host=$(hostname -s)
     mkdir -p "$folder/state" "$folder/spool"
     export SLURM_CONF=$folder/slurm.conf
     cat >"$SLURM_CONF" <<CONF
